@@ -1,0 +1,668 @@
+/* libflow: Reactive Streams as a C ABI.
+ *
+ * "Rule n.m" cites the Reactive Streams 1.0.4 specification. Each function says:
+ *
+ *   Ownership  "borrows": the argument stays yours. "takes": your reference is gone, even if the
+ *              call fails. "new": the result is yours to release, and NULL if memory ran out.
+ *   Threads    "any": from any thread, also concurrently. "owner": one thread at a time.
+ *
+ * Strings are UTF-8 and are copied. Every `release` and `close` accepts NULL.
+ *
+ * A callback table starts with its own size and is copied. Members that are NULL, or lie beyond
+ * that size, are skipped. `release` is always the last call, is made exactly once, from any thread,
+ * and is made even when the constructor fails. Callbacks must not unwind.
+ *
+ * Everything here exists since 1.0. Later versions add functions, statuses and table members, and
+ * change nothing else.
+ */
+#ifndef FLOW_H
+#define FLOW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct flow_publisher flow_publisher;
+typedef struct flow_subscriber flow_subscriber;
+typedef struct flow_subscription flow_subscription;
+typedef struct flow_processor flow_processor;
+typedef struct flow_reader flow_reader;
+typedef struct flow_writer flow_writer;
+typedef struct flow_port flow_port;
+typedef struct flow_object flow_object;
+typedef struct flow_error flow_error;
+typedef struct flow_emitter flow_emitter;
+typedef struct flow_checker flow_checker;
+typedef struct flow_probe flow_probe;
+
+typedef void (*flow_release_fn)(void *context);
+
+/* ---- Version ------------------------------------------------------------------------------- */
+
+#define FLOW_VERSION_MAJOR 1
+#define FLOW_VERSION_MINOR 0
+#define FLOW_VERSION_PATCH 0
+
+/** The loaded library's version, such as "1.0.0". Ownership: static. Threads: any. */
+const char *flow_version(void);
+
+/** Whether the loaded library serves a program built for `major`.`minor`.
+ *  Ownership: none. Threads: any. */
+bool flow_version_supports(int major, int minor);
+
+/* ---- Statuses and errors ------------------------------------------------------------------- */
+
+typedef enum flow_status {
+    FLOW_OK = 0,
+    FLOW_TIMEOUT = 1,    /* nothing yet; the stream goes on */
+    FLOW_FULL = 2,       /* no room for the item; wait, then offer it again */
+    FLOW_END = 3,        /* the stream has ended */
+    FLOW_CANCELLED = 4,  /* the consumer has left */
+    FLOW_FAILED = 5,     /* the stream has failed; as an error's code, user code raised it */
+    FLOW_EINVAL = -1,    /* a bad argument, such as request(0) */
+    FLOW_ENOMEM = -2,    /* out of memory */
+    FLOW_ESYSTEM = -3,   /* the system refused a thread, a descriptor or a read */
+    FLOW_EPROTOCOL = -4, /* a peer broke a rule */
+    FLOW_EOVERFLOW = -5, /* a channel with FLOW_OVERFLOW_ERROR was full */
+    FLOW_ETIMEDOUT = -6, /* flow_timeout expired */
+    FLOW_EGONE = -7,     /* the source or port is closed, or served its one subscriber */
+    FLOW_EFORKED = -8,   /* the handle belongs to the parent process */
+    FLOW_EEXITING = -9,  /* flow_cancel_all ended the stream */
+    FLOW_ENOTFOUND = -10 /* no such library or symbol */
+} flow_status;
+
+/** A sentence that describes `status`. Ownership: static. Threads: any. */
+const char *flow_status_text(flow_status status);
+
+/** Timeouts are nanoseconds, or 0 to look without waiting, or one of these. */
+enum {
+    FLOW_FOREVER = -1,
+    /* Spin for as long as that has been paying off (some microseconds), and never sleep. An end
+     * that a port watches also times out, though ready, once it has had a fair turn and other
+     * events are waiting there. Follow FLOW_TIMEOUT with a watch or a longer wait. */
+    FLOW_BRIEFLY = -2
+};
+
+/** What an error says. Only `code` and `message` are required; strings read back as never NULL. */
+typedef struct flow_error_info {
+    flow_status code;
+    const char *message;
+    const char *type;    /* its class, where it was raised */
+    const char *trace;   /* its stack trace, as that runtime prints it */
+    flow_error *cause;   /* the error behind it */
+    flow_object *origin; /* the exception itself, so that it can go home */
+} flow_error_info;
+
+/** An error with a code and a message. Without memory it is a shared FLOW_ENOMEM error.
+ *  Ownership: new, never NULL. Threads: any. */
+flow_error *flow_error_new(flow_status code, const char *message);
+
+/** As flow_error_new, with all details. Ownership: borrows; new, never NULL. Threads: any. */
+flow_error *flow_error_from(const flow_error_info *info);
+
+/** Ownership: the result lives as long as `error`. Threads: any. */
+const flow_error_info *flow_error_get(const flow_error *error);
+
+/** Ownership: adds or drops one reference. Threads: any. */
+flow_error *flow_error_retain(flow_error *error);
+void flow_error_release(flow_error *error);
+
+/** Hands the hook an error that has nowhere to go. Ownership: borrows. Threads: any. */
+void flow_error_report(flow_error *error);
+
+/** Replaces the hook; NULL restores the default, which prints to stderr. The hook borrows the
+ *  error and runs on any thread. Ownership: `context` must last for ever. Threads: any. */
+void flow_error_set_hook(void (*hook)(void *context, flow_error *error), void *context);
+
+/* ---- Items --------------------------------------------------------------------------------- */
+
+typedef enum flow_kind {
+    FLOW_BOOL = 1,  /* integer: 0 or 1 */
+    FLOW_INT = 2,   /* integer */
+    FLOW_FLOAT = 3, /* real */
+    FLOW_TEXT = 4,  /* data, size: UTF-8 */
+    FLOW_BYTES = 5, /* data, size */
+    FLOW_CBOR = 6,  /* data, size: one CBOR value, in which FLOW_TAG_OBJECT indexes `objects` */
+    FLOW_OBJECT = 7 /* objects[0] */
+} flow_kind;
+
+enum { FLOW_TAG_OBJECT = 0x666C6F00, FLOW_MAX_DEPTH = 128 };
+
+/** A view of one value; zero what its kind does not use. Items are always borrowed: whoever keeps
+ *  one copies its data and retains its objects, so a producer may reuse its buffer at once. */
+typedef struct flow_item {
+    flow_kind kind;
+    uint32_t object_count;
+    int64_t integer;
+    double real;
+    const void *data;
+    size_t size;
+    flow_object *const *objects;
+} flow_item;
+
+/* ---- Objects: values that cross by reference ----------------------------------------------- */
+
+/** An opaque value. `type` names it, as "runtime:class"; `size` counts against byte windows.
+ *  Ownership: new; `release(data)` follows the last reference. Threads: any. */
+flow_object *flow_object_new(const char *type, void *data, size_t size, flow_release_fn release);
+
+/** An opaque value that a runtime knows as `token`. FLOW_EVENT_RELEASE follows its last reference,
+ *  unless this fails. Ownership: borrows; new. Threads: any. */
+flow_object *flow_object_lend(flow_port *port, uint64_t token, const char *type);
+
+/** Ownership: adds or drops one reference. Threads: any. */
+flow_object *flow_object_retain(flow_object *object);
+void flow_object_release(flow_object *object);
+
+/** Its type; "flow:publisher", "flow:tensor" and "flow:arrow" are libflow's own.
+ *  Ownership: the result lives as long as `object`. Threads: any. */
+const char *flow_object_type(const flow_object *object);
+
+/** Its data if it has this `type`, else NULL. Ownership: as flow_object_type. Threads: any. */
+void *flow_object_data(const flow_object *object, const char *type);
+
+/** Its token if it was lent through `port`, else 0. Ownership: borrows. Threads: any. */
+uint64_t flow_object_token(const flow_object *object, const flow_port *port);
+
+/** Names an object for the whole process, which is how runtimes find each other. A later call
+ *  replaces it. Ownership: borrows. Threads: any. */
+flow_status flow_object_register(const char *name, flow_object *object);
+
+/** Ownership: a new reference, or NULL if nothing has that name. Threads: any. */
+flow_object *flow_object_lookup(const char *name);
+
+/** A publisher as a value; flow_object_data(object, "flow:publisher") gives it back.
+ *  Ownership: takes; new. Threads: any. */
+flow_object *flow_publisher_box(flow_publisher *publisher);
+
+typedef enum flow_dtype {
+    FLOW_DTYPE_BOOL,
+    FLOW_DTYPE_INT8,
+    FLOW_DTYPE_INT16,
+    FLOW_DTYPE_INT32,
+    FLOW_DTYPE_INT64,
+    FLOW_DTYPE_UINT8,
+    FLOW_DTYPE_UINT16,
+    FLOW_DTYPE_UINT32,
+    FLOW_DTYPE_UINT64,
+    FLOW_DTYPE_FLOAT16,
+    FLOW_DTYPE_FLOAT32,
+    FLOW_DTYPE_FLOAT64
+} flow_dtype;
+
+enum { FLOW_MAX_RANK = 64 };
+
+/** A row-major array in native byte order; flow_object_data(object, "flow:tensor") gives one. */
+typedef struct flow_tensor {
+    void *data;
+    size_t size; /* in bytes */
+    const int64_t *shape;
+    int32_t rank;
+    flow_dtype dtype;
+    bool shared;    /* the memory is the producer's, not a snapshot */
+    bool read_only; /* of shared memory; never write to a snapshot that you received */
+} flow_tensor;
+
+/** A tensor object. Without an `owner` it is a snapshot of `data`, or is left for you to fill if
+ *  `data` is NULL. With one it shares `data`, and keeps `owner` until its own last reference goes.
+ *  `shared` is ignored. FLOW_EINVAL if `size` disagrees with the shape and dtype.
+ *  Ownership: borrows; `*object` is new. Threads: any. */
+flow_status flow_tensor_new(const flow_tensor *tensor, flow_object *owner, flow_object **object);
+
+/* From the Arrow C data interface, which any Arrow library defines. */
+struct ArrowSchema;
+struct ArrowArray;
+
+/** An Arrow array or record batch as an object. With an `owner` the structures stay where they are,
+ *  and the owner releases them. Without one they are moved, and released with the object.
+ *  Ownership: borrows `owner`; new. Threads: any. */
+flow_object *flow_arrow_new(struct ArrowSchema *schema, struct ArrowArray *array,
+                            flow_object *owner);
+
+/** Fills either structure that is not NULL with a view of the same buffers, any number of times.
+ *  Ownership: borrows; release the structures as Arrow prescribes. Threads: any. */
+flow_status flow_arrow_export(flow_object *object, struct ArrowSchema *schema,
+                              struct ArrowArray *array);
+
+/* ---- The four interfaces ------------------------------------------------------------------- */
+
+typedef struct flow_subscription_callbacks {
+    size_t size;
+    void (*request)(void *self, int64_t count);
+    void (*cancel)(void *self);
+    flow_release_fn release;
+} flow_subscription_callbacks;
+
+/** Ownership: takes `self`; new. Threads: any. */
+flow_subscription *flow_subscription_new(const flow_subscription_callbacks *callbacks, void *self);
+
+/** Adds to the demand, which saturates at INT64_MAX; `count` <= 0 fails the stream (rule 3.9).
+ *  May deliver signals before it returns. Ownership: borrows. Threads: any, also in a callback. */
+void flow_subscription_request(flow_subscription *subscription, int64_t count);
+
+/** Stops the stream and lets the subscriber go. Harmless when repeated or after the end.
+ *  Ownership: borrows. Threads: any, also in a callback. */
+void flow_subscription_cancel(flow_subscription *subscription);
+
+/** Releasing does not cancel. Ownership: adds or drops one reference. Threads: any. */
+flow_subscription *flow_subscription_retain(flow_subscription *subscription);
+void flow_subscription_release(flow_subscription *subscription);
+
+/** Signals never overlap, but may come from any thread. Each borrows its argument. An error with no
+ *  `on_error` goes to the hook. */
+typedef struct flow_subscriber_callbacks {
+    size_t size;
+    void (*on_subscribe)(void *self, flow_subscription *subscription);
+    void (*on_next)(void *self, const flow_item *item);
+    void (*on_error)(void *self, flow_error *error);
+    void (*on_complete)(void *self);
+    flow_release_fn release;
+} flow_subscriber_callbacks;
+
+/** Ownership: takes `self`; new. Threads: any. */
+flow_subscriber *flow_subscriber_new(const flow_subscriber_callbacks *callbacks, void *self);
+
+/** The signals, for a hand-written publisher. Ownership: borrows. Threads: owner (rule 1.3). */
+void flow_subscriber_on_subscribe(flow_subscriber *subscriber, flow_subscription *subscription);
+void flow_subscriber_on_next(flow_subscriber *subscriber, const flow_item *item);
+void flow_subscriber_on_error(flow_subscriber *subscriber, flow_error *error);
+void flow_subscriber_on_complete(flow_subscriber *subscriber);
+
+/** Ownership: adds or drops one reference. Threads: any. */
+flow_subscriber *flow_subscriber_retain(flow_subscriber *subscriber);
+void flow_subscriber_release(flow_subscriber *subscriber);
+
+typedef struct flow_publisher_callbacks {
+    size_t size;
+    void (*subscribe)(void *self, flow_subscriber *subscriber); /* borrows; any thread */
+    flow_release_fn release;
+} flow_publisher_callbacks;
+
+/** A hand-written publisher; flow_generate and flow_produce are easier. `name` is for diagnosis.
+ *  Ownership: takes `self`; new. Threads: any. */
+flow_publisher *flow_publisher_new(const char *name, const flow_publisher_callbacks *callbacks,
+                                   void *self);
+
+/** Starts a stream. Every failure is an on_error after on_subscribe (rule 1.9); a NULL `publisher`
+ *  fails with FLOW_ENOMEM, so a chain of constructors needs no checks. The result is FLOW_EINVAL if
+ *  `subscriber` is NULL. Ownership: borrows. Threads: any; may deliver signals before it returns. */
+flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber *subscriber);
+
+/** Running streams outlive their publisher. Ownership: adds or drops one reference. Threads: any. */
+flow_publisher *flow_publisher_retain(flow_publisher *publisher);
+void flow_publisher_release(flow_publisher *publisher);
+
+/** Joins the two faces of a processor. To make one of any stage, apply the stage to the publisher
+ *  of flow_pipe_new, and pass the writer to flow_writer_subscriber.
+ *  Ownership: takes both; new. Threads: any. */
+flow_processor *flow_processor_new(flow_subscriber *input, flow_publisher *output);
+
+/** Ownership: the result lives as long as `processor`. Threads: any. */
+flow_subscriber *flow_processor_subscriber(flow_processor *processor);
+flow_publisher *flow_processor_publisher(flow_processor *processor);
+
+/** Ownership: adds or drops one reference. Threads: any. */
+flow_processor *flow_processor_retain(flow_processor *processor);
+void flow_processor_release(flow_processor *processor);
+
+/* ---- The pipe: a reader and a writer, with no callbacks ------------------------------------
+ *
+ * A pipe is a bounded queue between two threads. No call on either end runs a publisher or a
+ * subscriber, or blocks beyond its timeout. */
+
+/** How much may wait in a pipe. Zero means the publisher's setting: 256 items and 16 MiB unless
+ *  flow_hop changed it. The item limit is hard; at the byte limit, demand stops. */
+typedef struct flow_window {
+    int64_t items;
+    int64_t bytes;
+} flow_window;
+
+typedef enum flow_demand {
+    FLOW_READ_AHEAD, /* keep the window full; with a window of one, ask only when read */
+    FLOW_ON_REQUEST  /* ask only for what flow_reader_request allows */
+} flow_demand;
+
+/** Subscribes. `window` may be NULL. Ownership: borrows; close `*reader`. Threads: any. */
+flow_status flow_reader_open(flow_publisher *publisher, const flow_window *window,
+                             flow_demand demand, flow_reader **reader);
+
+/** Takes up to `capacity` items, as soon as there is one. With a `capacity` of 0 it only tells what
+ *  a take would find. Results: FLOW_OK, FLOW_TIMEOUT, and for good FLOW_END, FLOW_CANCELLED or
+ *  FLOW_FAILED. Text and bytes are followed by a NUL. An item with objects ends its batch.
+ *  Ownership: the items last until the next take, forget, watch or close. Threads: owner. */
+flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capacity, size_t *count,
+                             int64_t timeout);
+
+/** Lets go of the items last taken, and so of their objects, without asking for more.
+ *  Ownership: borrows. Threads: owner. */
+void flow_reader_forget(flow_reader *reader);
+
+/** Why a take said FLOW_FAILED. Ownership: the result lasts until close. Threads: owner. */
+flow_error *flow_reader_error(flow_reader *reader);
+
+/** As flow_subscription_request, for FLOW_ON_REQUEST. Ownership: borrows. Threads: any. */
+void flow_reader_request(flow_reader *reader, int64_t count);
+
+/** Cancels the stream and wakes a take or watch. Ownership: borrows. Threads: any. */
+void flow_reader_cancel(flow_reader *reader);
+
+/** Posts one FLOW_EVENT_READABLE when a take may succeed, at once if it would now. Whoever gets
+ *  the event becomes the owner. Repeat with the same port and token.
+ *  Ownership: borrows. Threads: owner. */
+void flow_reader_watch(flow_reader *reader, flow_port *port, uint64_t token);
+
+/** Cancels, and discards what is queued. Ownership: takes. Threads: after all other calls. */
+void flow_reader_close(flow_reader *reader);
+
+/** A pipe whose publisher serves one subscriber, and whose writer follows that subscriber's demand.
+ *  Ownership: close `*writer`; `*publisher` is new. Threads: any. */
+flow_status flow_pipe_new(const char *name, flow_writer **writer, flow_publisher **publisher);
+
+typedef enum flow_overflow {
+    FLOW_OVERFLOW_BLOCK, /* the write says FLOW_FULL */
+    FLOW_OVERFLOW_ERROR, /* the stream fails with FLOW_EOVERFLOW, after the items queued */
+    FLOW_OVERFLOW_DROP_OLDEST,
+    FLOW_OVERFLOW_DROP_NEWEST
+} flow_overflow;
+
+/** As flow_pipe_new, but the writer may fill `window` ahead of any demand, and `overflow` decides
+ *  what happens beyond it. Ownership: close `*writer`; `*publisher` is new. Threads: any. */
+flow_status flow_channel_new(const char *name, const flow_window *window, flow_overflow overflow,
+                             flow_writer **writer, flow_publisher **publisher);
+
+/** Waits until one item may be written: FLOW_OK, FLOW_TIMEOUT, FLOW_CANCELLED, or FLOW_END once
+ *  finished. Call it before producing each item. Ownership: borrows. Threads: any. */
+flow_status flow_writer_wait(flow_writer *writer, int64_t timeout);
+
+/** Offers an item, which is readable at once. Results: FLOW_OK (also when a policy dropped an item),
+ *  FLOW_FULL, FLOW_CANCELLED, FLOW_END, or an error that has failed the stream.
+ *  Ownership: borrows. Threads: owner. */
+flow_status flow_writer_write(flow_writer *writer, const flow_item *item);
+
+/** For a source that is itself a publisher: waits for demand and reserves it. Request `*count` from
+ *  the source, and push what it sends. Results as flow_writer_wait.
+ *  Ownership: borrows. Threads: one at a time, which need not be the one that pushes. */
+flow_status flow_writer_claim(flow_writer *writer, int64_t *count, int64_t timeout);
+
+/** Writes a claimed item, whatever its size. An unclaimed one aborts the stream (rule 1.1).
+ *  Ownership: borrows. Threads: owner. */
+flow_status flow_writer_push(flow_writer *writer, const flow_item *item);
+
+/** Ends the stream after the items written: with `error`, or complete if that is NULL. Any result
+ *  but FLOW_OK means that it was over already, and nobody will see `error`.
+ *  Ownership: takes `error`. Threads: any. */
+flow_status flow_writer_finish(flow_writer *writer, flow_error *error);
+
+/** As flow_writer_finish, when the source does not know: it also gets FLOW_EVENT_CANCEL.
+ *  Ownership: takes `error`. Threads: any. */
+flow_status flow_writer_abort(flow_writer *writer, flow_error *error);
+
+/** Makes the writer a stage that reads `input`. Cancelling it cancels `input`; and once `input` has
+ *  ended and drained, it may take one step without demand, so that the end gets through.
+ *  Ownership: borrows. Threads: the owner of `input`, once. */
+void flow_writer_follow(flow_writer *writer, flow_reader *input);
+
+/** Posts one FLOW_EVENT_DEMAND when a wait, or a claim if you claim, may succeed or the stream is
+ *  over. Repeat with the same port and token. Ownership: borrows. Threads: one at a time. */
+void flow_writer_watch(flow_writer *writer, flow_port *port, uint64_t token);
+
+/** Posts FLOW_EVENT_CANCEL if the stream is cancelled or aborted before it is finished.
+ *  Ownership: borrows. Threads: any, once. */
+void flow_writer_watch_cancel(flow_writer *writer, flow_port *port, uint64_t token);
+
+/** How many items the overflow policy has dropped. Ownership: borrows. Threads: any. */
+int64_t flow_writer_dropped(const flow_writer *writer);
+
+/** A subscriber that fills the writer, and requests on libflow's threads.
+ *  Ownership: takes; new. Threads: any. */
+flow_subscriber *flow_writer_subscriber(flow_writer *writer);
+
+/** Says that the source has cleaned up. An unfinished stream fails with FLOW_EGONE.
+ *  Ownership: takes. Threads: after all other calls. */
+void flow_writer_close(flow_writer *writer);
+
+/* ---- The port: how a runtime or an event loop hears from libflow --------------------------- */
+
+typedef enum flow_event_kind {
+    FLOW_EVENT_SUBSCRIBE = 1, /* a lent object has a subscriber: fill and close `writer` */
+    FLOW_EVENT_DEMAND = 2,
+    FLOW_EVENT_CANCEL = 3,
+    FLOW_EVENT_READABLE = 4,
+    FLOW_EVENT_RELEASE = 5 /* a lent object is no longer needed */
+} flow_event_kind;
+
+/** An event may arrive after its end was closed, so never reuse a token. Zero is not a token. */
+typedef struct flow_event {
+    flow_event_kind kind;
+    uint64_t token;
+    flow_writer *writer;
+    const flow_item *call; /* from flow_port_publisher, or NULL; lasts until `writer` is closed */
+} flow_event;
+
+/** A queue of events. Posting to it never fails or blocks. Ownership: new. Threads: any. */
+flow_port *flow_port_new(void);
+
+/** Takes the next event: FLOW_OK, FLOW_TIMEOUT, or FLOW_END once the port is shut.
+ *  Ownership: `event->writer` is yours. Threads: any. */
+flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout);
+
+/** A descriptor that polls readable while events wait, or -1 with errno set. Never read it.
+ *  Ownership: the port's. Threads: any. */
+int flow_port_fd(flow_port *port);
+
+/** For an elastic pool: returns FLOW_OK once events have waited `patience` nanoseconds with no
+ *  thread taking any, which is the time to add one; or FLOW_END.
+ *  Ownership: borrows. Threads: one at a time. */
+flow_status flow_port_wait_stalled(flow_port *port, int64_t patience);
+
+/** Wakes every waiter and drops all events from now on; subscribers fail with FLOW_EGONE.
+ *  Ownership: borrows. Threads: any. */
+void flow_port_shut(flow_port *port);
+
+/** Shuts the port and lets it go. Ownership: takes. Threads: after all other calls. */
+void flow_port_close(flow_port *port);
+
+/** A publisher that posts FLOW_EVENT_SUBSCRIBE, with a copy of `call`, to whoever lent `source`.
+ *  Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_port_publisher(const char *name, flow_object *source, const flow_item *call);
+
+/* ---- Sources --------------------------------------------------------------------------------
+ *
+ * Bad arguments give a publisher that fails with FLOW_EINVAL. Each subscription is a fresh run. */
+
+/** Passes on one item, from inside a step or a map. Ownership: borrows. Threads: that call's. */
+void flow_emit(flow_emitter *emitter, const flow_item *item);
+
+/** Ends the stream, with `error` unless NULL. Ownership: takes `error`. Threads: as flow_emit. */
+void flow_emit_end(flow_emitter *emitter, flow_error *error);
+
+/** Calls never overlap within a run, and come from the thread that subscribes, requests or cancels.
+ *  A reader makes those calls on libflow's threads. */
+typedef struct flow_generator {
+    size_t size;
+    /* Makes a run's state, which is `context` otherwise. May end the stream, but not emit. */
+    void *(*open)(void *context, flow_emitter *emitter);
+    /* Called once per item requested. Emits at most one item, and may end the stream. */
+    void (*step)(void *state, flow_emitter *emitter);
+    /* Called once for each `open`, however the run ends. */
+    void (*close)(void *state);
+    flow_release_fn release;
+} flow_generator;
+
+/** Ownership: takes `context`; new. Threads: any. */
+flow_publisher *flow_generate(const char *name, const flow_generator *generator, void *context);
+
+/** A source or stage in blocking style. `run` gets a thread of libflow's for each subscription, and
+ *  borrows the writer; its result finishes the stream. Ownership: takes `context`; new.
+ *  Threads: any. */
+flow_publisher *flow_produce(const char *name,
+                             flow_error *(*run)(void *context, flow_writer *writer), void *context,
+                             flow_release_fn release);
+
+/** Completes at once. Ownership: new. Threads: any. */
+flow_publisher *flow_empty(void);
+
+/** Fails at once. Ownership: takes; new. Threads: any. */
+flow_publisher *flow_failed(flow_error *error);
+
+/** Copies of `items`. Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_array(const flow_item *items, size_t count);
+
+/** `count` integers from `start`. Ownership: new. Threads: any. */
+flow_publisher *flow_range(int64_t start, int64_t count);
+
+/** 0, 1, 2 and so on, one each `period` nanoseconds. A tick without demand waits for it.
+ *  Ownership: new. Threads: any. */
+flow_publisher *flow_interval(int64_t period);
+
+/** Bytes from `fd` as they arrive, at most `chunk_size` to an item. Subscriptions share the file
+ *  position. Ownership: keeps a duplicate of `fd`; new. Threads: any. */
+flow_publisher *flow_read_fd(int fd, size_t chunk_size);
+
+/** Calls `flow_publisher *symbol(...)` in a shared library, which then stays loaded. Arguments go
+ *  as int64_t (bool, int), double, const char * (text), const void * and size_t (bytes), and a
+ *  flow_publisher * that the factory takes (a boxed publisher).
+ *  Ownership: borrows; the result, or else `*error`, is new. Threads: any. */
+flow_publisher *flow_native(const char *library, const char *symbol, const flow_item *arguments,
+                            size_t count, flow_error **error);
+
+/* ---- Stages ---------------------------------------------------------------------------------
+ *
+ * Each takes `upstream` and passes NULL on, so that calls nest. Functions run on the thread that
+ * brings the item, and concurrently for different subscriptions. */
+
+typedef void (*flow_map_fn)(void *context, const flow_item *item, flow_emitter *emitter);
+
+/** `map` emits one item, or none to drop it, and may end the stream.
+ *  Ownership: takes `upstream` and `context`; new. Threads: any. */
+flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
+                         flow_release_fn release);
+
+/** Ownership: takes `upstream` and `context`; new. Threads: any. */
+flow_publisher *flow_filter(flow_publisher *upstream,
+                            bool (*keep)(void *context, const flow_item *item), void *context,
+                            flow_release_fn release);
+
+/** The first `count` items; no more are requested. Ownership: takes; new. Threads: any. */
+flow_publisher *flow_take(flow_publisher *upstream, int64_t count);
+
+/** Merges a stream of boxed publishers, `concurrency` at a time; one at a time concatenates them.
+ *  An error stops all of them, and follows the items they had produced.
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_merge(flow_publisher *upstream, int64_t concurrency);
+
+/** Merges the new publishers that `expand` returns.
+ *  Ownership: takes `upstream` and `context`; new. Threads: any. */
+flow_publisher *flow_flat_map(flow_publisher *upstream, int64_t concurrency,
+                              flow_publisher *(*expand)(void *context, const flow_item *item),
+                              void *context, flow_release_fn release);
+
+/** CBOR lists of `count` items. A list is cut short at the end, at the byte window, and `max_wait`
+ *  (or FLOW_FOREVER) after its first item. Ownership: takes; new. Threads: any. */
+flow_publisher *flow_batch(flow_publisher *upstream, int64_t count, int64_t max_wait);
+
+/** Fails with FLOW_ETIMEDOUT when a requested item takes `limit` nanoseconds.
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_timeout(flow_publisher *upstream, int64_t limit);
+
+/** Puts a pipe after `upstream`, so that it and its subscriber run on different threads. If it ends
+ *  in a pipe already, this only sets the window, which may be NULL.
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_hop(flow_publisher *upstream, const flow_window *window);
+
+/** Lets `count` subscriptions run at once; later ones wait, in order, for one to clean up.
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_limit(flow_publisher *upstream, int64_t count);
+
+/** Shares one run of `upstream`, which starts when it has `subscribers` and is cancelled when all
+ *  have left. Each has a window of its own and sees the items from its arrival on.
+ *  FLOW_OVERFLOW_BLOCK goes at the pace of the slowest. Ownership: takes; new. Threads: any. */
+flow_publisher *flow_broadcast(flow_publisher *upstream, int64_t subscribers,
+                               flow_overflow overflow);
+
+/* ---- The live streams ---------------------------------------------------------------------- */
+
+typedef enum flow_awaited {
+    FLOW_AWAITS_SOURCE,   /* there is demand, and nothing to deliver */
+    FLOW_AWAITS_CONSUMER, /* items are queued, or there is no demand */
+    FLOW_AWAITS_CLEANUP   /* it is over, but the source has not let go */
+} flow_awaited;
+
+typedef struct flow_stream_info {
+    uint64_t id;
+    int64_t demand; /* items that the source may produce now */
+    int64_t queued_items;
+    int64_t queued_bytes;
+    int64_t delivered;
+    int64_t dropped;
+    flow_awaited awaits;
+    char source[100];
+} flow_stream_info;
+
+/** Describes up to `capacity` live pipes, oldest first, and returns how many there are. Pass
+ *  sizeof(flow_stream_info) as `size`. Ownership: borrows. Threads: any. */
+size_t flow_streams(flow_stream_info *streams, size_t capacity, size_t size);
+
+/** Whether every pipe ended and cleaned up in time. Ownership: none. Threads: any. */
+bool flow_wait_idle(int64_t timeout);
+
+/** For exit: cancels every pipe's source, and fails its reader with FLOW_EEXITING. New streams
+ *  still work, as clean-up may need them. Ownership: none. Threads: any. */
+void flow_cancel_all(void);
+
+/* ---- Checking your own code ---------------------------------------------------------------- */
+
+/** The same publisher or subscriber, watched. The first rule that either side of a subscription
+ *  breaks goes to the error hook as FLOW_EPROTOCOL, with a message that starts "rule n.m:".
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_publisher_checked(flow_publisher *publisher);
+flow_subscriber *flow_subscriber_checked(flow_subscriber *subscriber);
+
+typedef enum flow_signal {
+    FLOW_SIGNAL_SUBSCRIBE,
+    FLOW_SIGNAL_NEXT, /* `count` is 1, or 0 for a null item */
+    FLOW_SIGNAL_ERROR,
+    FLOW_SIGNAL_COMPLETE,
+    FLOW_SIGNAL_REQUEST,
+    FLOW_SIGNAL_CANCEL
+} flow_signal;
+
+/** The rules of one subscription, for a binding's own checked wrapper. Ownership: new.
+ *  Threads: any. */
+flow_checker *flow_checker_new(void);
+
+/** Call these around each signal. The result is the first broken rule, once, and otherwise NULL;
+ *  do not pass that signal on. Ownership: the result is static. Threads: the signal's. */
+const char *flow_checker_enter(flow_checker *checker, flow_signal signal, int64_t count);
+void flow_checker_leave(flow_checker *checker, flow_signal signal);
+
+/** Ownership: takes. Threads: after all other calls. */
+void flow_checker_close(flow_checker *checker);
+
+/** Subscribes a checked test subscriber, which requests nothing by itself. Each expectation waits
+ *  up to `timeout`. Ownership: borrows; new. Threads: any. */
+flow_probe *flow_probe_new(flow_publisher *publisher, int64_t timeout);
+
+/** Its subscription, to request and cancel with; NULL if none arrived.
+ *  Ownership: the result lasts until close. Threads: owner. */
+flow_subscription *flow_probe_subscription(flow_probe *probe);
+
+/** Expectations: NULL if met, and otherwise what happened instead, or the rule that was broken.
+ *  An end is expected by its error's code, or FLOW_END for completion.
+ *  Ownership: the result lasts until the next call. Threads: owner. */
+const char *flow_probe_expect_item(flow_probe *probe, const flow_item *item);
+const char *flow_probe_expect_end(flow_probe *probe, flow_status code);
+const char *flow_probe_expect_nothing(flow_probe *probe, int64_t duration);
+
+/** Cancels. Ownership: takes. Threads: after all other calls. */
+void flow_probe_close(flow_probe *probe);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,171 @@
+#include "os/os.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <linux/membarrier.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+int64_t os_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * (int64_t)SECOND + now.tv_nsec;
+}
+
+bool os_sleep(os_word *word, uint32_t expected, int64_t deadline) {
+    struct timespec until = {deadline / SECOND, deadline % SECOND};
+    return syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                   deadline == INT64_MAX ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY) == 0 ||
+           errno != ETIMEDOUT;
+}
+
+static void wake(os_word *word, int threads) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, threads);
+}
+
+void os_wake_all(os_word *word) { wake(word, INT_MAX); }
+
+enum { FREE, HELD, CONTENDED };
+
+void os_lock_acquire(os_lock *lock) {
+    uint32_t expected = FREE;
+    if (atomic_compare_exchange_strong(&lock->state, &expected, HELD))
+        return;
+    while (atomic_exchange(&lock->state, CONTENDED) != FREE)
+        os_sleep(&lock->state, CONTENDED, INT64_MAX);
+}
+
+void os_lock_release(os_lock *lock) {
+    if (atomic_exchange(&lock->state, FREE) == CONTENDED)
+        wake(&lock->state, 1);
+}
+
+bool os_condition_wait(os_condition *condition, os_lock *lock, int64_t deadline) {
+    uint32_t epoch = atomic_load(&condition->epoch);
+    condition->sleepers++;
+    os_lock_release(lock);
+    bool in_time = os_sleep(&condition->epoch, epoch, deadline);
+    os_lock_acquire(lock);
+    condition->sleepers--;
+    return in_time;
+}
+
+void os_condition_notify(os_condition *condition) {
+    if (!condition->sleepers)
+        return;
+    atomic_fetch_add(&condition->epoch, 1);
+    os_wake_all(&condition->epoch);
+}
+
+void os_yield(void) { sched_yield(); }
+
+static bool quota_is_one_cpu(void) {
+    char line[64] = "";
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return false;
+    char *rest = fgets(line, sizeof line, file);
+    (void)fclose(file);
+    long quota = rest ? strtol(line, &rest, 10) : 0; /* "max" reads as 0 */
+    return quota > 0 && quota <= strtol(rest, NULL, 10);
+}
+
+static pthread_once_t surveyed = PTHREAD_ONCE_INIT;
+static bool parallel;
+
+static void survey(void) {
+    cpu_set_t cpus;
+    bool pinned = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+    parallel = !pinned && !quota_is_one_cpu();
+}
+
+bool os_is_parallel(void) {
+    pthread_once(&surveyed, survey);
+    return parallel;
+}
+
+static pthread_once_t registered = PTHREAD_ONCE_INIT;
+static atomic_bool can_fence_all;
+
+static void *register_fence(void *unused) {
+    can_fence_all = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    return unused;
+}
+
+/* Registering takes the kernel some milliseconds, which no stream should wait for. */
+static void start_registering(void) { os_thread_start("libflow-setup", register_fence, NULL); }
+
+bool os_can_fence_all(void) {
+    pthread_once(&registered, start_registering);
+    return can_fence_all;
+}
+
+void os_fence_all(void) { syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0); }
+
+bool os_thread_start(const char *name, void *(*run)(void *), void *argument) {
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    /* Faults must still reach the host's handlers: a JVM relies on them. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGUSR2};
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    bool started = pthread_create(&thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started) {
+        pthread_setname_np(thread, name);
+        pthread_detach(thread);
+    }
+    return started;
+}
+
+uintptr_t os_thread_id(void) { return (uintptr_t)pthread_self(); }
+
+void os_at_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void)) {
+    pthread_atfork(prepare, parent, child);
+}
+
+int os_flag_open(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }
+void os_flag_raise(int flag) { eventfd_write(flag, 1); }
+
+void os_flag_lower(int flag) {
+    eventfd_t count;
+    eventfd_read(flag, &count);
+}
+
+int os_duplicate(int fd) { return fcntl(fd, F_DUPFD_CLOEXEC, 0); }
+void os_close(int fd) { close(fd); }
+
+ssize_t os_read(int fd, void *buffer, size_t size, int flag) {
+    for (;;) {
+        struct pollfd watched[] = {{.fd = fd, .events = POLLIN}, {.fd = flag, .events = POLLIN}};
+        int ready = poll(watched, LENGTH_OF(watched), -1);
+        if (ready > 0 && watched[1].revents) {
+            errno = ECANCELED;
+            return -1;
+        }
+        ssize_t count = ready < 0 ? -1 : read(fd, buffer, size);
+        if (count >= 0 || (errno != EINTR && errno != EAGAIN))
+            return count;
+    }
+}
+
+void *os_library_symbol(const char *library, const char *symbol, const char **reason) {
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    void *address = handle ? dlsym(handle, symbol) : NULL;
+    *reason = address ? NULL : dlerror();
+    return address;
+}

@@ -1,0 +1,77 @@
+/* All that the core asks of the operating system. */
+#ifndef FLOW_OS_H
+#define FLOW_OS_H
+
+#include "base.h"
+#include <sys/types.h>
+
+/* Monotonic nanoseconds. */
+int64_t os_now(void);
+
+/* When a timeout expires; INT64_MAX for FLOW_FOREVER. */
+static inline int64_t deadline_after(int64_t timeout) {
+    return timeout == FLOW_FOREVER ? INT64_MAX : saturating_add(os_now(), larger(timeout, 0));
+}
+
+typedef _Atomic uint32_t os_word;
+
+/* Sleeps while `word` holds `expected`, and may wake early. False once the deadline has passed. */
+bool os_sleep(os_word *word, uint32_t expected, int64_t deadline);
+void os_wake_all(os_word *word);
+
+/* A mutex that is free when zeroed, which is also how a forked child resets it. */
+typedef struct {
+    os_word state;
+} os_lock;
+
+void os_lock_acquire(os_lock *lock);
+void os_lock_release(os_lock *lock);
+
+/* A condition variable, likewise ready when zeroed. Both calls need the lock. */
+typedef struct {
+    os_word epoch;
+    uint32_t sleepers;
+} os_condition;
+
+bool os_condition_wait(os_condition *condition, os_lock *lock, int64_t deadline);
+void os_condition_notify(os_condition *condition);
+
+static inline void os_relax(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+void os_yield(void);
+
+/* Whether two of this process's threads can run at once, given its affinity and quota. */
+bool os_is_parallel(void);
+
+/* A memory fence in every thread of the process, so that they need none of their own. */
+bool os_can_fence_all(void);
+void os_fence_all(void);
+
+/* A detached thread that takes no process-directed signal. */
+bool os_thread_start(const char *name, void *(*run)(void *), void *argument);
+uintptr_t os_thread_id(void);
+
+/* Any of the three may be NULL. */
+void os_at_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
+
+/* A descriptor that polls readable while it is raised. */
+int os_flag_open(void);
+void os_flag_raise(int flag);
+void os_flag_lower(int flag);
+
+int os_duplicate(int fd);
+void os_close(int fd);
+
+/* As read(2), waiting for data; fails with ECANCELED once `flag` is raised. */
+ssize_t os_read(int fd, void *buffer, size_t size, int flag);
+
+/* NULL on failure, when `*reason` says why. */
+void *os_library_symbol(const char *library, const char *symbol, const char **reason);
+
+#endif

@@ -1,0 +1,93 @@
+#include "pipe/pipe.h"
+
+#include "check/trace.h"
+#include "pipe/streams.h"
+
+flow_error pipe_completed = STATIC_ERROR(FLOW_END, "completed");
+flow_error pipe_cancelled = STATIC_ERROR(FLOW_CANCELLED, "cancelled");
+
+/* Cuts at a character, so that the name stays valid UTF-8. */
+static void copy_name(char *to, size_t capacity, const char *name) {
+    size_t length = strnlen(name, capacity - 1);
+    while (length && (name[length] & 0xC0) == 0x80)
+        length--;
+    memcpy(to, name, length);
+}
+
+struct pipe *pipe_new(const char *name) {
+    struct pipe *pipe = aligned_alloc(CACHE_LINE, sizeof *pipe);
+    if (!pipe)
+        return NULL;
+    memset(pipe, 0, sizeof *pipe);
+    atomic_init(&pipe->refs, 2);
+    pipe->readable.pipe = pipe->demand.pipe = pipe->cancel.pipe = pipe;
+    copy_name(pipe->name, sizeof pipe->name, name);
+    streams_add(pipe);
+    return pipe;
+}
+
+void pipe_set_window(struct pipe *pipe, flow_window window) {
+    atomic_store(&pipe->window_bytes, window.bytes);
+    atomic_store(&pipe->window_items, window.items);
+}
+
+void pipe_attach_reader(struct pipe *pipe, flow_window window, flow_demand demand) {
+    if (!atomic_load(&pipe->ahead))
+        pipe_set_window(pipe, window);
+    atomic_store(&pipe->on_request, demand == FLOW_ON_REQUEST);
+    TRACE(pipe->id, "subscribe to %s", pipe->name);
+    pipe->reader.asks_when_read = demand == FLOW_READ_AHEAD && window.items == 1;
+    if (demand == FLOW_READ_AHEAD && !pipe->reader.asks_when_read)
+        flow_reader_request(&pipe->reader, INT64_MAX);
+}
+
+void pipe_run_ahead(struct pipe *pipe, flow_overflow overflow) {
+    atomic_store(&pipe->overflow, overflow);
+    atomic_store(&pipe->ahead, true);
+}
+
+struct pipe *pipe_retain(struct pipe *pipe) {
+    ref_add(&pipe->refs);
+    return pipe;
+}
+
+void pipe_release(struct pipe *pipe) {
+    if (!pipe || !ref_drop(&pipe->refs))
+        return;
+    pipe_discard_items(pipe);
+    queue_destroy(&pipe->reader.head, &pipe->shared);
+    bell_destroy(&pipe->readable);
+    bell_destroy(&pipe->demand);
+    bell_destroy(&pipe->cancel);
+    task_release(atomic_load(&pipe->waiting_in_line));
+    flow_error_release(atomic_load(&pipe->outcome));
+    free(pipe);
+}
+
+bool pipe_stop_alone(struct pipe *pipe, flow_error *reason) {
+    flow_error *running = NULL;
+    if (!atomic_compare_exchange_strong(&pipe->stop, &running, reason))
+        return false;
+    if (!atomic_load(&pipe->outcome)) { /* rule 2.4: a source that has ended needs no cancel */
+        TRACE(pipe->id, "cancel (%s)", reason->info.message);
+        atomic_store(&pipe->source_must_stop, true);
+        bell_ring(&pipe->cancel);
+    }
+    writer_watch_queued(&pipe->writer, NULL);
+    bell_ring(&pipe->demand);
+    bell_ring(&pipe->readable);
+    return true;
+}
+
+void pipe_stop(struct pipe *pipe, flow_error *reason) {
+    if (pipe_stop_alone(pipe, reason))
+        streams_note_stopped(pipe);
+}
+
+int64_t pipe_item_limit(struct pipe *pipe) {
+    int64_t limit = saturating_add(atomic_load(&pipe->released), atomic_load(&pipe->window_items));
+    if (atomic_load(&pipe->ahead))
+        return limit;
+    bool spare_step = atomic_load(&pipe->drained_inputs) > 0;
+    return smaller(limit, saturating_add(atomic_load(&pipe->requested), spare_step));
+}

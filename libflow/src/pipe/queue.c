@@ -1,0 +1,134 @@
+#include "pipe/queue.h"
+
+enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000, PREFETCH_DISTANCE = 4 * CACHE_LINE };
+
+struct chunk {
+    struct chunk *next; /* among leftovers */
+    _Alignas(16) char records[CHUNK_SIZE - 16];
+};
+
+/* Kinds of record beyond flow_kind. */
+enum { PARCEL = 100, JUMP };
+
+/* Inline data starts at `as` and runs on past the structure. */
+struct record {
+    uint32_t kind;
+    uint32_t size;
+    union {
+        int64_t integer;
+        double real;
+        struct parcel *parcel;
+        struct chunk *chunk;
+    } as;
+};
+
+static size_t inline_length(size_t size) {
+    return (offsetof(struct record, as) + size + sizeof(struct record)) &
+           ~(sizeof(struct record) - 1);
+}
+
+static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
+    struct chunk *chunk = atomic_exchange(&shared->spare, NULL);
+    if (!chunk && !(chunk = malloc(sizeof *chunk)))
+        return false;
+    if (tail->at)
+        *(struct record *)tail->at = (struct record){.kind = JUMP, .as.chunk = chunk};
+    else
+        shared->first = chunk;
+    tail->at = chunk->records;
+    tail->end = chunk->records + sizeof chunk->records - sizeof(struct record); /* the jump's */
+    return true;
+}
+
+static inline struct record *reserve(struct queue_tail *tail, struct queue_shared *shared,
+                                     size_t length) {
+    if (UNLIKELY(length > (uintptr_t)tail->end - (uintptr_t)tail->at) && !extend(tail, shared))
+        return NULL;
+    struct record *record = (struct record *)tail->at;
+    tail->at += length;
+    /* The reader's cache still has these lines; fetch them before a fence has to wait for them. */
+    if (tail->end - tail->at > PREFETCH_DISTANCE)
+        __builtin_prefetch(tail->at + PREFETCH_DISTANCE, 1);
+    return record;
+}
+
+static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
+                        const flow_item *item) {
+    struct parcel *parcel = parcel_new(item);
+    struct record *record = parcel ? reserve(tail, shared, sizeof *record) : NULL;
+    if (!record) {
+        parcel_free(parcel);
+        return false;
+    }
+    *record = (struct record){.kind = PARCEL, .as.parcel = parcel};
+    return true;
+}
+
+bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                bool detachable) {
+    bool scalar = kind_is_scalar(item->kind);
+    if (!scalar && (item->object_count || item->size > MAX_INLINE || detachable))
+        return push_parcel(tail, shared, item);
+
+    struct record *record = reserve(tail, shared, inline_length(item->size));
+    if (!record)
+        return false;
+    record->kind = item->kind;
+    record->size = (uint32_t)item->size;
+    if (item->kind == FLOW_FLOAT) {
+        record->as.real = item->real;
+    } else if (scalar) {
+        record->as.integer = item->integer;
+    } else {
+        char *data = (char *)record + offsetof(struct record, as);
+        if (item->size)
+            memcpy(data, item->data, item->size);
+        data[item->size] = '\0';
+    }
+    return true;
+}
+
+static const struct record *next_record(struct queue_head *head, struct queue_shared *shared,
+                                        struct leftovers *leftovers) {
+    if (UNLIKELY(!head->chunk))
+        *head = (struct queue_head){shared->first->records, shared->first};
+    const struct record *record = (const struct record *)head->at;
+    if (record->kind != JUMP)
+        return record;
+    head->chunk->next = leftovers->chunks;
+    leftovers->chunks = head->chunk;
+    *head = (struct queue_head){record->as.chunk->records, record->as.chunk};
+    return (const struct record *)head->at;
+}
+
+void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
+               struct leftovers *leftovers) {
+    const struct record *record = next_record(head, shared, leftovers);
+    head->at += inline_length(record->size);
+    if (record->kind == PARCEL) {
+        *item = record->as.parcel->item;
+        record->as.parcel->next = leftovers->parcels;
+        leftovers->parcels = record->as.parcel;
+    } else if (record->kind == FLOW_FLOAT) {
+        *item = (flow_item){.kind = FLOW_FLOAT, .real = record->as.real};
+    } else if (kind_is_scalar(record->kind)) {
+        *item = (flow_item){.kind = record->kind, .integer = record->as.integer};
+    } else {
+        *item = (flow_item){.kind = record->kind, .data = &record->as, .size = record->size};
+    }
+}
+
+void queue_recycle(struct queue_shared *shared, struct leftovers *leftovers) {
+    struct leftovers these = *leftovers;
+    *leftovers = (struct leftovers){0};
+    for (struct chunk *chunk = these.chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(atomic_exchange(&shared->spare, chunk));
+    }
+    parcel_free(these.parcels);
+}
+
+void queue_destroy(struct queue_head *head, struct queue_shared *shared) {
+    free(head->chunk ? head->chunk : shared->first);
+    free(atomic_load(&shared->spare));
+}

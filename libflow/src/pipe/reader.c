@@ -1,0 +1,240 @@
+#include "check/trace.h"
+#include "pipe/streams.h"
+
+/* Items without a sleep, after which one process-wide fence is cheaper than a fence for each. */
+enum { UNFENCE_AFTER = 4096 };
+
+/* The most pauses between looks at a busy writer; each look takes its cache line away. */
+enum { MAX_GAP = 16 };
+
+static bool is_readable(struct pipe *pipe) {
+    bool ended = atomic_load(&pipe->outcome); /* first: the count is final once this is seen */
+    int64_t taken = PEEK(pipe->reader.taken);
+    if (atomic_load(&pipe->stop))
+        return true;
+    return atomic_load(&pipe->published) > taken ? atomic_load(&pipe->requested) > taken : ended;
+}
+
+static void release_taken(struct pipe *pipe) {
+    atomic_store(&pipe->released_bytes, PEEK(pipe->reader.taken_bytes));
+    atomic_store(&pipe->released, PEEK(pipe->reader.taken));
+    bell_ring(&pipe->demand);
+}
+
+static int64_t half_of(int64_t window) { return window - window / 2; }
+
+/* Credit goes back half a window at a time: the writer refills one half while the other is read. */
+static void return_credit(struct pipe *pipe) {
+    flow_reader *reader = &pipe->reader;
+    if (PEEK(pipe->ahead))
+        return; /* a channel returns it with each item */
+    if (PEEK(reader->taken) - PEEK(pipe->released) >= half_of(PEEK(pipe->window_items)) ||
+        PEEK(reader->taken_bytes) - PEEK(pipe->released_bytes) >= half_of(PEEK(pipe->window_bytes)))
+        release_taken(pipe);
+}
+
+static void lock_head(struct pipe *pipe) {
+    if (PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST)
+        os_lock_acquire(&pipe->head_lock);
+}
+
+static void unlock_head(struct pipe *pipe) {
+    if (PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST)
+        os_lock_release(&pipe->head_lock);
+}
+
+static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
+    flow_reader *reader = &pipe->reader;
+    int64_t bytes = 0;
+    int64_t byte_share = half_of(PEEK(pipe->window_bytes));
+    int64_t count = 0;
+    while (count < wanted) {
+        flow_item *item = &items[count++];
+        queue_pop(&reader->head, &pipe->shared, item, &reader->leftovers);
+        bytes += item->object_count ? item_weight(item) : (int64_t)item->size;
+        if (item->object_count || bytes >= byte_share)
+            break;
+    }
+    POKE(reader->taken_bytes, PEEK(reader->taken_bytes) + bytes);
+    POKE(reader->taken, PEEK(reader->taken) + count);
+    return (size_t)count;
+}
+
+/* A channel gives one item at a time, so that its overflow policy sees every item still unread.
+ * Dropped items count as taken, and against `requested`, which the writer makes up for. */
+static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
+    lock_head(pipe);
+    int64_t taken = PEEK(pipe->reader.taken);
+    size_t count = pop(pipe, item, atomic_load(&pipe->published) > taken);
+    release_taken(pipe);
+    unlock_head(pipe);
+    return count;
+}
+
+static size_t pop_batch(struct pipe *pipe, flow_item *items, int64_t available, size_t capacity) {
+    int64_t wanted = smaller(available, half_of(PEEK(pipe->window_items)));
+    if (capacity < (uint64_t)wanted)
+        wanted = (int64_t)capacity;
+    if (!PEEK(pipe->is_input))
+        return pop(pipe, items, wanted);
+    /* A stage's input is drained when its last item is in use, not when that is merely fetched. */
+    return pop(pipe, items, wanted > 1 ? wanted - 1 : wanted);
+}
+
+static int64_t count_available(struct pipe *pipe) {
+    return smaller(pipe->reader.visible, atomic_load(&pipe->requested)) - PEEK(pipe->reader.taken);
+}
+
+static bool await_readable(struct pipe *pipe, int64_t timeout) {
+    flow_reader *reader = &pipe->reader;
+    int64_t taken = PEEK(reader->taken);
+    if (taken - reader->last_wait >= UNFENCE_AFTER) {
+        bell_drop_fence(&pipe->readable);
+        reader->last_wait = taken;
+    }
+    if (is_readable(pipe))
+        return true;
+    int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
+    if (timeout == FLOW_BRIEFLY && !expected)
+        return false; /* no demand, so nothing to spin for */
+    int gap = (int)smaller(1 + expected / 2, MAX_GAP);
+    if (bell_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap) &&
+        !PEEK(reader->spin.failures))
+        return true;
+    reader->last_wait = taken;
+    return is_readable(pipe);
+}
+
+static flow_status status_of(const flow_error *ending) {
+    return ending == &pipe_completed ? FLOW_END
+           : ending == &pipe_cancelled ? FLOW_CANCELLED
+                                       : FLOW_FAILED;
+}
+
+static bool has_had_its_turn(struct pipe *pipe) {
+    return PEEK(pipe->reader.taken) - pipe->reader.turn_start >= FAIR_TURN &&
+           bell_has_rivals(&pipe->readable);
+}
+
+/* Waits for an item that may be taken. */
+static flow_status await_item(struct pipe *pipe, int64_t timeout) {
+    flow_reader *reader = &pipe->reader;
+    while (!atomic_load(&pipe->stop)) {
+        if (count_available(pipe) > 0)
+            return FLOW_OK;
+        if (!await_readable(pipe, timeout))
+            return FLOW_TIMEOUT;
+        flow_error *outcome = atomic_load(&pipe->outcome);
+        reader->visible = atomic_load(&pipe->published);
+        if (outcome && reader->visible == PEEK(reader->taken) && !atomic_load(&pipe->stop))
+            return status_of(outcome);
+    }
+    return status_of(atomic_load(&pipe->stop));
+}
+
+/* To take or watch again is to be done with the last batch. */
+static void ask_for_more(struct pipe *pipe) {
+    flow_reader_forget(&pipe->reader);
+    return_credit(pipe);
+    if (UNLIKELY(pipe->reader.asks_when_read)) {
+        pipe->reader.asks_when_read = false;
+        flow_reader_request(&pipe->reader, INT64_MAX);
+    }
+}
+
+flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capacity, size_t *count,
+                             int64_t timeout) {
+    struct pipe *pipe = pipe_of_reader(reader);
+    *count = 0;
+    if (UNLIKELY(reader->ending))
+        return reader->ending;
+    ask_for_more(pipe);
+    if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
+        return FLOW_TIMEOUT;
+
+    do {
+        flow_status status = await_item(pipe, timeout);
+        if (status != FLOW_OK && status != FLOW_TIMEOUT) {
+            flow_error *stop = atomic_load(&pipe->stop);
+            reader->error = stop && status_of(stop) == status ? stop : atomic_load(&pipe->outcome);
+            reader->ending = status;
+        }
+        if (status != FLOW_OK || !capacity)
+            return status;
+        *count = PEEK(pipe->ahead) ? pop_from_channel(pipe, items)
+                                   : pop_batch(pipe, items, count_available(pipe), capacity);
+    } while (!*count); /* the writer dropped the item that we saw */
+
+    if (UNLIKELY(PEEK(pipe->is_input)) && PEEK(reader->taken) == reader->visible) {
+        /* Against the writer's finish, which sets the outcome and then reads this count. */
+        atomic_fetch_add(&reader->taken, 0);
+        if (atomic_load(&pipe->outcome))
+            streams_note_input_progress(pipe);
+    }
+    return FLOW_OK;
+}
+
+void flow_reader_forget(flow_reader *reader) {
+    struct pipe *pipe = pipe_of_reader(reader);
+    if ((reader->leftovers.chunks || reader->leftovers.parcels) &&
+        PEEK(pipe->stop) != &error_forked)
+        queue_recycle(&pipe->shared, &reader->leftovers);
+}
+
+flow_error *flow_reader_error(flow_reader *reader) {
+    return reader->ending == FLOW_FAILED ? reader->error : NULL;
+}
+
+void flow_reader_request(flow_reader *reader, int64_t count) {
+    struct pipe *pipe = pipe_of_reader(reader);
+    TRACE(pipe->id, "request(%lld)", (long long)count);
+    if (count <= 0) {
+        pipe_stop(pipe, &error_bad_request);
+        return;
+    }
+    int64_t before = demand_add(&pipe->requested, count);
+    bell_ring(&pipe->demand);
+    /* Only a channel or a stage's spare step can have an item that was waiting for this. */
+    if (bell_is_awaited(&pipe->readable) && atomic_load(&pipe->published) > before)
+        bell_wake(&pipe->readable);
+}
+
+void flow_reader_cancel(flow_reader *reader) { pipe_stop(pipe_of_reader(reader), &pipe_cancelled); }
+
+static void arm(struct pipe *pipe) {
+    ask_for_more(pipe);
+    pipe->reader.turn_start = PEEK(pipe->reader.taken);
+    bell_arm(&pipe->readable, is_readable);
+}
+
+void flow_reader_watch(flow_reader *reader, flow_port *port, uint64_t token) {
+    bell_bind_port(&pipe_of_reader(reader)->readable, port, FLOW_EVENT_READABLE, token);
+    arm(pipe_of_reader(reader));
+}
+
+void reader_watch_task(flow_reader *reader, struct task *task) {
+    bell_bind_task(&pipe_of_reader(reader)->readable, task);
+    arm(pipe_of_reader(reader));
+}
+
+void pipe_discard_items(struct pipe *pipe) {
+    flow_item item;
+    lock_head(pipe);
+    for (int64_t written = atomic_load(&pipe->published); PEEK(pipe->reader.taken) < written;)
+        pop(pipe, &item, 1);
+    unlock_head(pipe);
+    queue_recycle(&pipe->shared, &pipe->reader.leftovers);
+}
+
+void flow_reader_close(flow_reader *reader) {
+    if (!reader)
+        return;
+    struct pipe *pipe = pipe_of_reader(reader);
+    if (atomic_load(&pipe->stop) == &error_forked)
+        return;
+    bell_disarm(&pipe->readable);
+    flow_reader_cancel(reader);
+    pipe_discard_items(pipe);
+    streams_note_closed(pipe, READER_BUSY);
+    pipe_release(pipe);
+}

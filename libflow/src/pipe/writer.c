@@ -1,0 +1,288 @@
+#include "check/trace.h"
+#include "pipe/streams.h"
+
+/* Until sizes are known, a source is asked for this many items, and then for this many times the
+ * items it has sent. */
+enum { FIRST_CLAIM = 4 };
+
+static flow_error unrequested = STATIC_ERROR(
+    FLOW_EPROTOCOL, "rule 1.1: the publisher sent an item that was not requested; "
+                    "emit no more than request() has asked for");
+static flow_error overflowed = STATIC_ERROR(
+    FLOW_EOVERFLOW, "the consumer fell a whole window behind; use a larger window, "
+                    "or an overflow policy that blocks or drops");
+static flow_error abandoned =
+    STATIC_ERROR(FLOW_EGONE, "the source went away without completing its stream");
+
+static bool within_known_limits(const flow_writer *writer) {
+    return PEEK(writer->written) < PEEK(writer->item_limit) &&
+           PEEK(writer->written_bytes) < PEEK(writer->byte_limit);
+}
+
+static int64_t byte_limit(struct pipe *pipe) {
+    return saturating_add(atomic_load(&pipe->released_bytes), atomic_load(&pipe->window_bytes));
+}
+
+/* Limits only rise, so a step that was allowed to start is allowed to deliver. */
+static void raise_to(_Atomic int64_t *known, int64_t limit) {
+    int64_t before = PEEK(*known);
+    while (before < limit && !atomic_compare_exchange_weak(known, &before, limit)) {
+    }
+}
+
+static inline bool has_room(struct pipe *pipe) {
+    flow_writer *writer = &pipe->writer;
+    if (within_known_limits(writer))
+        return true;
+    raise_to(&writer->item_limit, pipe_item_limit(pipe));
+    raise_to(&writer->byte_limit, byte_limit(pipe));
+    return within_known_limits(writer);
+}
+
+static int64_t count_claimable(struct pipe *pipe) {
+    flow_writer *writer = &pipe->writer;
+    int64_t claimed = atomic_load(&writer->claimed);
+    int64_t unclaimed = pipe_item_limit(pipe) - claimed;
+    if (unclaimed <= 0)
+        return 0;
+    int64_t written = atomic_load(&pipe->published);
+    int64_t free_bytes = byte_limit(pipe) - PEEK(writer->written_bytes);
+    if (free_bytes <= 0)
+        return 0;
+    int64_t fitting = larger(free_bytes / larger(PEEK(writer->typical_size), 1), 1);
+    int64_t trusted = FIRST_CLAIM * (smaller(written, INT32_MAX) + 1);
+    return larger(smaller(unclaimed, smaller(fitting, trusted) - (claimed - written)), 0);
+}
+
+static bool is_writable(struct pipe *pipe) {
+    return pipe_writer_status(pipe) != FLOW_OK || has_room(pipe);
+}
+
+static bool is_claimable(struct pipe *pipe) {
+    return pipe_writer_status(pipe) != FLOW_OK || count_claimable(pipe) > 0;
+}
+
+static bool has_had_its_turn(struct pipe *pipe) {
+    return PEEK(pipe->writer.written) - PEEK(pipe->writer.turn_start) >= FAIR_TURN &&
+           bell_has_rivals(&pipe->demand);
+}
+
+flow_status flow_writer_wait(flow_writer *writer, int64_t timeout) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
+        return FLOW_TIMEOUT;
+    if (!is_writable(pipe) && !bell_wait(&pipe->demand, &writer->spin, is_writable, timeout, 1))
+        return FLOW_TIMEOUT;
+    return pipe_writer_status(pipe);
+}
+
+flow_status flow_writer_claim(flow_writer *writer, int64_t *count, int64_t timeout) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    *count = 0;
+    if (!PEEK(writer->claims))
+        POKE(writer->claims, true);
+    if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
+        return FLOW_TIMEOUT;
+    /* A source that still owes items sends from a thread of its own, which needs the processor. */
+    if (timeout == FLOW_BRIEFLY && PEEK(writer->claimed) > PEEK(writer->written))
+        timeout = 0;
+
+    for (;;) {
+        flow_status status = pipe_writer_status(pipe);
+        if (status != FLOW_OK)
+            return status;
+        if ((*count = count_claimable(pipe)) > 0)
+            break;
+        if (!bell_wait(&pipe->demand, &writer->spin, is_claimable, timeout, 1))
+            return FLOW_TIMEOUT;
+    }
+    atomic_store(&writer->claimed, PEEK(writer->claimed) + *count);
+    return FLOW_OK;
+}
+
+static flow_status abort_with(flow_writer *writer, flow_error *error) {
+    flow_writer_abort(writer, error);
+    return error->info.code;
+}
+
+static inline flow_status append(struct pipe *pipe, const flow_item *item) {
+    flow_writer *writer = &pipe->writer;
+    bool detachable = PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST;
+    if (UNLIKELY(!queue_push(&writer->tail, &pipe->shared, item, detachable)))
+        return abort_with(writer, &error_no_memory);
+    TRACE(pipe->id, "on_next(%s)", item_describe(item, (char[ITEM_DESCRIPTION_SIZE]){0}));
+
+    int64_t size = item->object_count ? item_weight(item) : (int64_t)item->size;
+    int64_t typical = PEEK(writer->typical_size); /* rises at once, and sinks slowly */
+    POKE(writer->typical_size, larger(size, typical - typical / 16));
+    POKE(writer->written_bytes, PEEK(writer->written_bytes) + size);
+    int64_t written = PEEK(writer->written) + 1;
+    POKE(writer->written, written);
+    atomic_store_explicit(&pipe->published, written, memory_order_release);
+    bell_ring_after_release(&pipe->readable);
+    return FLOW_OK;
+}
+
+static inline flow_status admit(struct pipe *pipe, const flow_item *item) {
+    flow_status status = pipe_writer_status(pipe);
+    flow_error *fault = status == FLOW_OK ? item_fault(item) : NULL;
+    return UNLIKELY(fault) ? abort_with(&pipe->writer, fault) : status;
+}
+
+static void count_drop(flow_writer *writer) { POKE(writer->dropped, PEEK(writer->dropped) + 1); }
+
+static void drop_oldest(struct pipe *pipe) {
+    flow_reader *reader = &pipe->reader;
+    struct leftovers leftovers = {0};
+    os_lock_acquire(&pipe->head_lock);
+    while (!has_room(pipe) && PEEK(reader->taken) < PEEK(pipe->writer.written)) {
+        flow_item item;
+        queue_pop(&reader->head, &pipe->shared, &item, &leftovers);
+        demand_add(&pipe->requested, 1); /* the subscriber did not get it */
+        atomic_store(&pipe->released_bytes, reader->taken_bytes += item_weight(&item));
+        atomic_store(&pipe->released, ++reader->taken);
+        count_drop(&pipe->writer);
+    }
+    os_lock_release(&pipe->head_lock);
+    queue_recycle(&pipe->shared, &leftovers);
+}
+
+static flow_status overflow(struct pipe *pipe, const flow_item *item) {
+    switch (PEEK(pipe->overflow)) {
+    case FLOW_OVERFLOW_ERROR: return abort_with(&pipe->writer, &overflowed);
+    case FLOW_OVERFLOW_DROP_OLDEST: drop_oldest(pipe); return append(pipe, item);
+    case FLOW_OVERFLOW_DROP_NEWEST: count_drop(&pipe->writer); return FLOW_OK;
+    default: return FLOW_FULL;
+    }
+}
+
+flow_status flow_writer_write(flow_writer *writer, const flow_item *item) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    flow_status status = admit(pipe, item);
+    if (status != FLOW_OK)
+        return status;
+    return has_room(pipe) ? append(pipe, item) : overflow(pipe, item);
+}
+
+flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    flow_status status = admit(pipe, item);
+    if (status != FLOW_OK)
+        return status;
+    if (UNLIKELY(PEEK(writer->written) >= atomic_load(&writer->claimed)))
+        return abort_with(writer, &unrequested);
+    status = append(pipe, item);
+    /* A claim that was cut short by caution has no reader's credit coming to renew it. */
+    if (PEEK(writer->written) == atomic_load(&writer->claimed) &&
+        bell_is_awaited_after_release(&pipe->demand) && count_claimable(pipe) > 0)
+        bell_wake(&pipe->demand);
+    return status;
+}
+
+static flow_status finish(struct pipe *pipe, flow_error *error, bool source_knows) {
+    flow_error *open = NULL;
+    flow_status status = pipe_writer_status(pipe);
+    if (status == FLOW_OK &&
+        !atomic_compare_exchange_strong(&pipe->outcome, &open, error ? error : &pipe_completed))
+        status = FLOW_END;
+    if (status != FLOW_OK) {
+        flow_error_release(error);
+        return status;
+    }
+    TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete", error ? error->info.message : "");
+    if (!source_knows) {
+        atomic_store(&pipe->source_must_stop, true);
+        bell_ring(&pipe->cancel);
+    }
+    bell_ring(&pipe->readable);
+    bell_ring(&pipe->demand);
+    if (atomic_load(&pipe->is_input))
+        streams_note_input_progress(pipe);
+    return FLOW_OK;
+}
+
+flow_status flow_writer_finish(flow_writer *writer, flow_error *error) {
+    return finish(pipe_of_writer(writer), error, true);
+}
+
+flow_status flow_writer_abort(flow_writer *writer, flow_error *error) {
+    return finish(pipe_of_writer(writer), error, false);
+}
+
+void writer_finish_or_report(flow_writer *writer, flow_error *error) {
+    if (flow_writer_finish(writer, flow_error_retain(error)) == FLOW_OK)
+        flow_error_release(error);
+    else
+        error_discard(error);
+}
+
+void writer_finish_like(flow_writer *writer, flow_reader *reader, flow_status status) {
+    if (status == FLOW_END || status == FLOW_FAILED)
+        flow_writer_finish(writer, flow_error_retain(flow_reader_error(reader)));
+}
+
+void writer_refuse(flow_writer *writer, flow_error *error) {
+    flow_writer_finish(writer, error);
+    flow_writer_close(writer);
+}
+
+static void arm(struct pipe *pipe) {
+    POKE(pipe->writer.turn_start, PEEK(pipe->writer.written));
+    bell_arm(&pipe->demand, PEEK(pipe->writer.claims) ? is_claimable : is_writable);
+}
+
+void flow_writer_watch(flow_writer *writer, flow_port *port, uint64_t token) {
+    bell_bind_port(&pipe_of_writer(writer)->demand, port, FLOW_EVENT_DEMAND, token);
+    arm(pipe_of_writer(writer));
+}
+
+void writer_watch_task(flow_writer *writer, struct task *task) {
+    bell_bind_task(&pipe_of_writer(writer)->demand, task);
+    arm(pipe_of_writer(writer));
+}
+
+static bool source_must_stop(struct pipe *pipe) { return atomic_load(&pipe->source_must_stop); }
+
+void flow_writer_watch_cancel(flow_writer *writer, flow_port *port, uint64_t token) {
+    bell_bind_port(&pipe_of_writer(writer)->cancel, port, FLOW_EVENT_CANCEL, token);
+    bell_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
+}
+
+void writer_watch_cancel_task(flow_writer *writer, struct task *task) {
+    bell_bind_task(&pipe_of_writer(writer)->cancel, task);
+    bell_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
+}
+
+void writer_watch_queued(flow_writer *writer, struct task *task) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    struct task *previous = atomic_exchange(&pipe->waiting_in_line, task ? task_retain(task) : NULL);
+    if (previous && !task)
+        task_wake(previous);
+    task_release(previous);
+    if (task && atomic_load(&pipe->stop))
+        task_wake(task);
+}
+
+int64_t flow_writer_dropped(const flow_writer *writer) { return PEEK(writer->dropped); }
+
+void writer_at_close(flow_writer *writer, struct farewell *farewell) {
+    farewell->next = writer->farewells;
+    writer->farewells = farewell;
+}
+
+void flow_writer_close(flow_writer *writer) {
+    if (!writer)
+        return;
+    struct pipe *pipe = pipe_of_writer(writer);
+    if (atomic_load(&pipe->stop) == &error_forked)
+        return;
+    bell_disarm(&pipe->demand);
+    bell_disarm(&pipe->cancel);
+    flow_writer_finish(writer, &abandoned);
+    for (struct farewell *farewell = writer->farewells, *next; farewell; farewell = next) {
+        next = farewell->next;
+        farewell->run(farewell);
+    }
+    streams_note_closed(pipe, WRITER_BUSY);
+    pipe_release(pipe);
+}

@@ -1,0 +1,28 @@
+#include "protocol/emitter.h"
+
+#include "value/error.h"
+#include "value/item.h"
+
+static flow_error too_many = STATIC_ERROR(
+    FLOW_EPROTOCOL, "rule 1.1: a step or map may emit one item, and open none; for more, use "
+                    "flow_produce or flow_flat_map");
+
+void flow_emit(flow_emitter *emitter, const flow_item *item) {
+    flow_error *fault = emitter->may_emit ? item_fault(item) : &too_many;
+    if (UNLIKELY(fault || emitter->ended)) {
+        if (!emitter->ended)
+            flow_emit_end(emitter, fault);
+        return;
+    }
+    emitter->may_emit = false;
+    flow_subscriber_on_next(emitter->subscriber, item);
+}
+
+void flow_emit_end(flow_emitter *emitter, flow_error *error) {
+    if (emitter->ended) {
+        error_discard(error);
+        return;
+    }
+    emitter->ended = true;
+    emitter->error = error;
+}

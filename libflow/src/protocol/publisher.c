@@ -1,0 +1,147 @@
+#include "protocol/publisher.h"
+
+#include "protocol/subscriber.h"
+
+static const flow_window default_window = {.items = 256, .bytes = 16 << 20};
+
+static flow_error already_taken = STATIC_ERROR(
+    FLOW_EGONE, "this publisher serves one subscriber and has had it; make a new one for each");
+
+static flow_publisher *allocate(const struct publisher_kind *kind, size_t size, const char *prefix,
+                                const char *name, void *context, flow_release_fn release) {
+    flow_publisher *publisher = calloc(1, size + strlen(prefix) + strlen(" | ") + strlen(name) + 1);
+    if (!publisher) {
+        release_context(release, context);
+        return NULL;
+    }
+    char *full_name = (char *)publisher + size;
+    stpcpy(stpcpy(stpcpy(full_name, prefix), *prefix && *name ? " | " : ""), name);
+    *publisher = (flow_publisher){.refs = 1,
+                                  .kind = kind,
+                                  .name = full_name,
+                                  .window = default_window,
+                                  .context = context,
+                                  .release = release};
+    return publisher;
+}
+
+void *source_new(const struct publisher_kind *kind, size_t size, const char *name, void *context,
+                 flow_release_fn release) {
+    return allocate(kind, size, "", name ? name : "unnamed", context, release);
+}
+
+void *stage_new(const struct publisher_kind *kind, size_t size, const char *name,
+                flow_publisher *upstream, void *context, flow_release_fn release) {
+    if (!upstream) {
+        release_context(release, context);
+        return NULL;
+    }
+    bool name_is_full = strlen(upstream->name) >= sizeof((flow_stream_info *)0)->source;
+    flow_publisher *stage =
+        allocate(kind, size, upstream->name, name_is_full ? "" : name, context, release);
+    if (!stage) {
+        flow_publisher_release(upstream);
+        return NULL;
+    }
+    stage->upstream = upstream;
+    stage->window = upstream->window;
+    return stage;
+}
+
+flow_publisher *stage_invalid(flow_publisher *upstream, const char *message) {
+    flow_publisher_release(upstream);
+    return flow_failed(flow_error_new(FLOW_EINVAL, message));
+}
+
+flow_publisher *flow_publisher_retain(flow_publisher *publisher) {
+    if (publisher)
+        ref_add(&publisher->refs);
+    return publisher;
+}
+
+void flow_publisher_release(flow_publisher *publisher) {
+    while (publisher && ref_drop(&publisher->refs)) {
+        flow_publisher *upstream = publisher->upstream;
+        if (publisher->kind->destroy)
+            publisher->kind->destroy(publisher);
+        release_context(publisher->release, publisher->context);
+        free(publisher);
+        publisher = upstream;
+    }
+}
+
+flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
+    if (!subscriber)
+        return FLOW_EINVAL;
+    if (!publisher)
+        subscriber_refuse(subscriber, &error_no_memory);
+    else if (publisher->kind->subscribe)
+        publisher->kind->subscribe(publisher, subscriber);
+    else
+        deliver_start(publisher, subscriber);
+    return FLOW_OK;
+}
+
+void publisher_connect(flow_publisher *publisher, flow_writer *writer) {
+    if (publisher->kind->start)
+        publisher->kind->start(publisher, writer);
+    else
+        feed_start(publisher, writer);
+}
+
+bool window_is_valid(const flow_window *window) {
+    return !window || (window->items >= 0 && window->bytes >= 0);
+}
+
+flow_window window_or(const flow_window *window, flow_window fallback) {
+    return (flow_window){window && window->items ? window->items : fallback.items,
+                         window && window->bytes ? window->bytes : fallback.bytes};
+}
+
+flow_status flow_reader_open(flow_publisher *publisher, const flow_window *window,
+                             flow_demand demand, flow_reader **reader) {
+    *reader = NULL;
+    if (!window_is_valid(window) || (demand != FLOW_READ_AHEAD && demand != FLOW_ON_REQUEST))
+        return FLOW_EINVAL;
+    if (!publisher)
+        return FLOW_ENOMEM;
+    flow_window chosen = window_or(window, publisher->window);
+    while (publisher->kind->only_sets_window)
+        publisher = publisher->upstream;
+
+    flow_reader *adopted = publisher->kind->adopt ? publisher->kind->adopt(publisher) : NULL;
+    struct pipe *pipe = adopted ? pipe_of_reader(adopted) : pipe_new(publisher->name);
+    if (!pipe)
+        return FLOW_ENOMEM;
+    pipe_attach_reader(pipe, chosen, demand);
+    if (!publisher->kind->adopt)
+        publisher_connect(publisher, &pipe->writer);
+    else if (!adopted)
+        writer_refuse(&pipe->writer, &already_taken);
+    *reader = &pipe->reader;
+    return FLOW_OK;
+}
+
+struct handwritten {
+    flow_publisher publisher;
+    flow_publisher_callbacks callbacks;
+};
+
+static void subscribe_handwritten(flow_publisher *publisher, flow_subscriber *subscriber) {
+    ((struct handwritten *)publisher)->callbacks.subscribe(publisher->context, subscriber);
+}
+
+flow_publisher *flow_publisher_new(const char *name, const flow_publisher_callbacks *callbacks,
+                                   void *self) {
+    static const struct publisher_kind kind = {.subscribe = subscribe_handwritten};
+    flow_publisher_callbacks table;
+    table_copy(&table, sizeof table, callbacks);
+    if (!table.subscribe) {
+        release_context(table.release, self);
+        return stage_invalid(NULL, "flow_publisher_new needs a table with its size and subscribe");
+    }
+    struct handwritten *made = source_new(&kind, sizeof *made, name, self, table.release);
+    if (made)
+        made->callbacks = table;
+    return (flow_publisher *)made;
+}

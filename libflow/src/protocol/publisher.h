@@ -1,0 +1,50 @@
+#ifndef FLOW_PUBLISHER_H
+#define FLOW_PUBLISHER_H
+
+#include "pipe/pipe.h"
+
+/* A publisher either calls its subscriber or fills a pipe. feed.c and deliver.c turn each kind into
+ * the other, so that any consumer can have any publisher. Exactly one of the first three is set. */
+struct publisher_kind {
+    void (*subscribe)(flow_publisher *publisher, flow_subscriber *subscriber);
+    /* Takes the writer, and must neither block nor run user code. */
+    void (*start)(flow_publisher *publisher, flow_writer *writer);
+    /* Hands over a pipe that exists already, or NULL. */
+    flow_reader *(*adopt)(flow_publisher *publisher);
+    void (*destroy)(flow_publisher *publisher);
+    bool only_sets_window;
+};
+
+struct flow_publisher {
+    refcount refs;
+    const struct publisher_kind *kind;
+    const char *name;
+    flow_window window;
+    flow_publisher *upstream;
+    void *context;
+    flow_release_fn release;
+};
+
+/* A zeroed structure of `size` bytes that starts with its publisher. Takes `context`. */
+void *source_new(const struct publisher_kind *kind, size_t size, const char *name, void *context,
+                 flow_release_fn release);
+
+/* Likewise, named after `upstream` and with its window. Takes `upstream` too, which may be NULL. */
+void *stage_new(const struct publisher_kind *kind, size_t size, const char *name,
+                flow_publisher *upstream, void *context, flow_release_fn release);
+
+/* A publisher that fails with FLOW_EINVAL, in place of a stage. Takes `upstream`. */
+flow_publisher *stage_invalid(flow_publisher *upstream, const char *message);
+
+/* `window` may be NULL. */
+bool window_is_valid(const flow_window *window);
+flow_window window_or(const flow_window *window, flow_window fallback);
+
+/* Has any publisher fill `writer`, without blocking or running user code. Takes `writer`. */
+void publisher_connect(flow_publisher *publisher, flow_writer *writer);
+
+/* For publishers that call their subscriber, and those that do not. */
+void feed_start(flow_publisher *publisher, flow_writer *writer);
+void deliver_start(flow_publisher *publisher, flow_subscriber *subscriber);
+
+#endif

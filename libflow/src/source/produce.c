@@ -1,0 +1,48 @@
+#include "protocol/publisher.h"
+
+struct produce {
+    flow_publisher publisher;
+    flow_error *(*run)(void *context, flow_writer *writer);
+};
+
+struct production {
+    struct task task;
+    struct produce *source;
+    flow_writer *writer;
+};
+
+static bool run(struct task *task) {
+    struct production *production = (struct production *)task;
+    flow_publisher *publisher = &production->source->publisher;
+    flow_writer *writer = production->writer;
+    if (pipe_writer_status(pipe_of_writer(writer)) == FLOW_OK)
+        writer_finish_or_report(writer, production->source->run(publisher->context, writer));
+    flow_publisher_release(publisher);
+    flow_writer_close(writer);
+    return true;
+}
+
+/* Not a job, which would take the writer's cancel event from the user's function. */
+static void start(flow_publisher *publisher, flow_writer *writer) {
+    struct task *task;
+    flow_status status = task_new(sizeof(struct production), run, &task);
+    if (status != FLOW_OK) {
+        writer_refuse(writer, error_of_setup(status));
+        return;
+    }
+    ((struct production *)task)->source = (struct produce *)flow_publisher_retain(publisher);
+    ((struct production *)task)->writer = writer;
+    task_wake(task);
+}
+
+flow_publisher *flow_produce(const char *name,
+                             flow_error *(*function)(void *context, flow_writer *writer),
+                             void *context, flow_release_fn release) {
+    static const struct publisher_kind kind = {.start = start};
+    struct produce *source = source_new(&kind, sizeof *source, name, context, release);
+    if (!source)
+        return NULL;
+    source->run = function;
+    return function ? &source->publisher
+                    : stage_invalid(&source->publisher, "flow_produce needs a function");
+}

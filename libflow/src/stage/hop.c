@@ -1,0 +1,16 @@
+#include "protocol/publisher.h"
+
+/* Whoever consumes a publisher with `start` makes a pipe with its window; that is the hop. */
+static void start(flow_publisher *publisher, flow_writer *writer) {
+    publisher_connect(publisher->upstream, writer);
+}
+
+flow_publisher *flow_hop(flow_publisher *upstream, const flow_window *window) {
+    static const struct publisher_kind kind = {.start = start, .only_sets_window = true};
+    if (!window_is_valid(window))
+        return stage_invalid(upstream, "a window cannot be negative; 0 keeps the present setting");
+    flow_publisher *stage = stage_new(&kind, sizeof *stage, "", upstream, NULL, NULL);
+    if (stage)
+        stage->window = window_or(window, stage->window);
+    return stage;
+}

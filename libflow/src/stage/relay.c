@@ -1,0 +1,185 @@
+/* Stages that pass each item straight on, with no queue and no thread: map, filter and take. */
+#include "protocol/emitter.h"
+#include "protocol/publisher.h"
+#include "protocol/subscriber.h"
+
+struct stage {
+    flow_publisher publisher;
+    flow_map_fn map;
+    bool (*keep)(void *context, const flow_item *item);
+    int64_t limit; /* INT64_MAX for none */
+};
+
+/* It is upstream's subscriber and downstream's subscription, and each holds a reference. */
+struct relay {
+    refcount refs;
+    struct stage *stage;
+    flow_subscription *upstream;
+    int64_t limit; /* a copy, as the subscription outlives the stage */
+    _Atomic int64_t requested;
+    atomic_bool cancelled;
+
+    /* These belong to upstream's signals. */
+    flow_emitter emitter;
+    int64_t remaining;
+    bool done;
+};
+
+static void release_relay(void *self) {
+    struct relay *relay = self;
+    if (!ref_drop(&relay->refs))
+        return;
+    flow_subscription_release(relay->upstream);
+    free(relay);
+}
+
+static void request(void *self, int64_t count) {
+    struct relay *relay = self;
+    if (count > 0) {
+        int64_t before = demand_add(&relay->requested, count);
+        int64_t limit = relay->limit;
+        count = limit == INT64_MAX ? count : smaller(count, larger(limit - before, 0));
+        if (!count)
+            return;
+    }
+    flow_subscription_request(relay->upstream, count); /* upstream enforces rule 3.9 */
+}
+
+static void cancel(void *self) {
+    struct relay *relay = self;
+    if (!atomic_exchange(&relay->cancelled, true))
+        flow_subscription_cancel(relay->upstream);
+}
+
+/* Borrows `error`. */
+static void finish(struct relay *relay, flow_error *error, bool cancel_upstream) {
+    bool heard = !relay->done && !atomic_exchange(&relay->cancelled, true);
+    relay->done = true;
+    if (heard && cancel_upstream)
+        flow_subscription_cancel(relay->upstream);
+    if (heard)
+        subscriber_end(relay->emitter.subscriber, error);
+    else
+        error_discard(flow_error_retain(error));
+}
+
+static void on_subscribe(void *self, flow_subscription *upstream) {
+    static const flow_subscription_callbacks callbacks = {sizeof callbacks, request, cancel,
+                                                          release_relay};
+    struct relay *relay = self;
+    if (relay->upstream) {
+        flow_subscription_cancel(upstream); /* rule 2.5 */
+        return;
+    }
+    relay->upstream = flow_subscription_retain(upstream);
+    ref_add(&relay->refs);
+    flow_subscription *subscription = flow_subscription_new(&callbacks, relay);
+    if (!subscription) {
+        relay->done = true;
+        flow_subscription_cancel(upstream);
+        subscriber_refuse(relay->emitter.subscriber, &error_no_memory);
+        return;
+    }
+    flow_subscriber_on_subscribe(relay->emitter.subscriber, subscription);
+    flow_subscription_release(subscription);
+    if (!relay->remaining)
+        finish(relay, NULL, true);
+}
+
+static void on_map(void *self, const flow_item *item) {
+    struct relay *relay = self;
+    if (UNLIKELY(relay->done))
+        return;
+    relay->emitter.may_emit = true;
+    relay->stage->map(relay->stage->publisher.context, item, &relay->emitter);
+    if (UNLIKELY(relay->emitter.ended))
+        finish(relay, relay->emitter.error, true);
+    else if (relay->emitter.may_emit && PEEK(relay->requested) != INT64_MAX)
+        flow_subscription_request(relay->upstream, 1);
+}
+
+static void on_filter(void *self, const flow_item *item) {
+    struct relay *relay = self;
+    if (UNLIKELY(relay->done))
+        return;
+    if (relay->stage->keep(relay->stage->publisher.context, item))
+        flow_subscriber_on_next(relay->emitter.subscriber, item);
+    else if (PEEK(relay->requested) != INT64_MAX)
+        flow_subscription_request(relay->upstream, 1);
+}
+
+static void on_take(void *self, const flow_item *item) {
+    struct relay *relay = self;
+    if (UNLIKELY(relay->done || !relay->remaining))
+        return;
+    bool last = --relay->remaining == 0;
+    flow_subscriber_on_next(relay->emitter.subscriber, item);
+    if (last)
+        finish(relay, NULL, true);
+}
+
+static void on_error(void *self, flow_error *error) { finish(self, error, false); }
+static void on_complete(void *self) { finish(self, NULL, false); }
+
+/* Upstream has let us go, so we let downstream go (rule 3.13). */
+static void release_subscriber(void *self) {
+    struct relay *relay = self;
+    flow_error_release(relay->emitter.error);
+    flow_subscriber_release(relay->emitter.subscriber);
+    flow_publisher_release(&relay->stage->publisher);
+    release_relay(relay);
+}
+
+static void subscribe(flow_publisher *publisher, flow_subscriber *downstream) {
+    struct stage *stage = (struct stage *)publisher;
+    const flow_subscriber_callbacks callbacks = {
+        sizeof callbacks, on_subscribe, stage->map ? on_map : stage->keep ? on_filter : on_take,
+        on_error,         on_complete,  release_subscriber};
+    struct relay *relay = malloc(sizeof *relay);
+    if (relay)
+        *relay = (struct relay){.refs = 1,
+                                .stage = (struct stage *)flow_publisher_retain(publisher),
+                                .limit = stage->limit,
+                                .remaining = stage->limit,
+                                .emitter.subscriber = flow_subscriber_retain(downstream)};
+    flow_subscriber *subscriber = relay ? flow_subscriber_new(&callbacks, relay) : NULL;
+    if (!subscriber) {
+        subscriber_refuse(downstream, &error_no_memory);
+        return;
+    }
+    flow_publisher_subscribe(publisher->upstream, subscriber);
+    flow_subscriber_release(subscriber);
+}
+
+static flow_publisher *relay_new(const char *name, flow_publisher *upstream, struct stage settings,
+                                 void *context, flow_release_fn release) {
+    static const struct publisher_kind kind = {.subscribe = subscribe};
+    struct stage *stage = stage_new(&kind, sizeof *stage, name, upstream, context, release);
+    if (stage) {
+        stage->map = settings.map;
+        stage->keep = settings.keep;
+        stage->limit = settings.limit;
+    }
+    return (flow_publisher *)stage;
+}
+
+flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
+                         flow_release_fn release) {
+    flow_publisher *stage =
+        relay_new("map", upstream, (struct stage){.map = map, .limit = INT64_MAX}, context, release);
+    return map ? stage : stage_invalid(stage, "map needs a function");
+}
+
+flow_publisher *flow_filter(flow_publisher *upstream,
+                            bool (*keep)(void *context, const flow_item *item), void *context,
+                            flow_release_fn release) {
+    flow_publisher *stage = relay_new(
+        "filter", upstream, (struct stage){.keep = keep, .limit = INT64_MAX}, context, release);
+    return keep ? stage : stage_invalid(stage, "filter needs a function");
+}
+
+flow_publisher *flow_take(flow_publisher *upstream, int64_t count) {
+    if (count < 0)
+        return stage_invalid(upstream, "take: the count must be 0 or more");
+    return relay_new("take", upstream, (struct stage){.limit = count}, NULL, NULL);
+}

@@ -1,0 +1,126 @@
+#include "value/error.h"
+
+#include "os/os.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+flow_error error_no_memory = STATIC_ERROR(FLOW_ENOMEM, "out of memory");
+flow_error error_no_thread =
+    STATIC_ERROR(FLOW_ESYSTEM, "cannot start a thread; raise the process's thread limit");
+flow_error error_forked =
+    STATIC_ERROR(FLOW_EFORKED, "this stream belongs to the parent process and cannot cross a fork; "
+                               "start workers with spawn, or open it after forking");
+flow_error error_bad_request = STATIC_ERROR(
+    FLOW_EINVAL, "rule 3.9: non-positive subscription request; request at least one item");
+
+const char *flow_status_text(flow_status status) {
+    switch (status) {
+    case FLOW_OK: return "success";
+    case FLOW_TIMEOUT: return "nothing arrived in time";
+    case FLOW_FULL: return "there is no room for the item";
+    case FLOW_END: return "the stream has ended";
+    case FLOW_CANCELLED: return "the stream was cancelled";
+    case FLOW_FAILED: return "the stream has failed";
+    case FLOW_EINVAL: return "an argument is not valid";
+    case FLOW_ENOMEM: return error_no_memory.info.message;
+    case FLOW_ESYSTEM: return "the system refused a thread, a descriptor or a read";
+    case FLOW_EPROTOCOL: return "a Reactive Streams rule was broken";
+    case FLOW_EOVERFLOW: return "the channel overflowed";
+    case FLOW_ETIMEDOUT: return "an item took too long";
+    case FLOW_EGONE: return "the source is gone";
+    case FLOW_EFORKED: return error_forked.info.message;
+    case FLOW_EEXITING: return "the process is exiting";
+    case FLOW_ENOTFOUND: return "no such library or symbol";
+    }
+    return "unknown status";
+}
+
+flow_error *flow_error_from(const flow_error_info *info) {
+    const char *texts[] = {info->message, info->type, info->trace};
+    size_t size = sizeof(flow_error);
+    for (size_t i = 0; i < LENGTH_OF(texts); i++) {
+        texts[i] = texts[i] ? texts[i] : "";
+        size += strlen(texts[i]) + 1;
+    }
+    flow_error *error = malloc(size);
+    if (!error)
+        return &error_no_memory;
+
+    char *tail = (char *)(error + 1);
+    for (size_t i = 0; i < LENGTH_OF(texts); i++) {
+        char *copy = tail;
+        tail = stpcpy(copy, texts[i]) + 1;
+        texts[i] = copy;
+    }
+    atomic_init(&error->refs, 1);
+    error->info = (flow_error_info){.code = info->code,
+                                    .message = texts[0],
+                                    .type = texts[1],
+                                    .trace = texts[2],
+                                    .cause = flow_error_retain(info->cause),
+                                    .origin = flow_object_retain(info->origin)};
+    return error;
+}
+
+flow_error *flow_error_new(flow_status code, const char *message) {
+    return flow_error_from(&(flow_error_info){.code = code, .message = message});
+}
+
+flow_error *error_format(flow_status code, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return flow_error_new(code, message);
+}
+
+const flow_error_info *flow_error_get(const flow_error *error) { return &error->info; }
+
+flow_error *flow_error_retain(flow_error *error) {
+    if (error)
+        ref_add(&error->refs);
+    return error;
+}
+
+void flow_error_release(flow_error *error) {
+    while (error && ref_drop(&error->refs)) {
+        flow_error *cause = error->info.cause;
+        flow_object_release(error->info.origin);
+        free(error);
+        error = cause;
+    }
+}
+
+static os_lock hook_lock;
+static struct hook {
+    void (*call)(void *context, flow_error *error);
+    void *context;
+} hook;
+
+static void reset_in_child(void) { hook_lock = (os_lock){0}; }
+__attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
+
+void flow_error_set_hook(void (*call)(void *context, flow_error *error), void *context) {
+    os_lock_acquire(&hook_lock);
+    hook = (struct hook){call, context};
+    os_lock_release(&hook_lock);
+}
+
+void flow_error_report(flow_error *error) {
+    os_lock_acquire(&hook_lock);
+    struct hook current = hook;
+    os_lock_release(&hook_lock);
+    if (current.call)
+        current.call(current.context, error);
+    else
+        (void)fprintf(stderr, "libflow: undeliverable error: %s%s%s\n", error->info.type,
+                      *error->info.type ? ": " : "", error->info.message);
+}
+
+void error_discard(flow_error *error) {
+    /* Being told to stop is what the consumer asked for, not news. */
+    if (error && error->info.code != FLOW_EEXITING)
+        flow_error_report(error);
+    flow_error_release(error);
+}

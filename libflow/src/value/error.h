@@ -1,0 +1,33 @@
+#ifndef FLOW_ERROR_H
+#define FLOW_ERROR_H
+
+#include "base.h"
+
+struct flow_error {
+    refcount refs;
+    flow_error_info info;
+};
+
+/* An error that needs no memory, and that retain and release leave alone. */
+#define STATIC_ERROR(status, text)                                                                 \
+    {                                                                                              \
+        .info = {.code = (status), .message = (text), .type = "", .trace = "" }                    \
+    }
+
+extern flow_error error_no_memory;
+extern flow_error error_no_thread;
+extern flow_error error_forked;
+extern flow_error error_bad_request;
+
+/* For the status of a call that could not set a stream up. */
+static inline flow_error *error_of_setup(flow_status status) {
+    return status == FLOW_ESYSTEM ? &error_no_thread : &error_no_memory;
+}
+
+__attribute__((format(printf, 2, 3))) flow_error *error_format(flow_status code, const char *format,
+                                                               ...);
+
+/* Takes `error`, which may be NULL. */
+void error_discard(flow_error *error);
+
+#endif

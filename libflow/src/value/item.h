@@ -1,0 +1,31 @@
+#ifndef FLOW_ITEM_H
+#define FLOW_ITEM_H
+
+#include "base.h"
+
+/* An owned copy of an item, in one allocation. */
+struct parcel {
+    struct parcel *next; /* for its owner's use */
+    flow_item item;
+};
+
+struct parcel *parcel_new(const flow_item *item);
+
+/* Frees the whole chain. */
+void parcel_free(struct parcel *parcel);
+
+static inline bool kind_is_scalar(flow_kind kind) { return kind >= FLOW_BOOL && kind <= FLOW_FLOAT; }
+
+/* NULL for an item that is safe to copy. The result is static. */
+flow_error *item_fault(const flow_item *item);
+
+/* What a valid item counts against a byte window. */
+int64_t item_weight(const flow_item *item);
+
+bool item_equals(const flow_item *a, const flow_item *b);
+
+enum { ITEM_DESCRIPTION_SIZE = 80 };
+
+const char *item_describe(const flow_item *item, char text[ITEM_DESCRIPTION_SIZE]);
+
+#endif

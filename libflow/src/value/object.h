@@ -1,0 +1,20 @@
+#ifndef FLOW_OBJECT_H
+#define FLOW_OBJECT_H
+
+#include "run/port.h"
+
+#define TYPE_PUBLISHER "flow:publisher"
+#define TYPE_TENSOR "flow:tensor"
+#define TYPE_ARROW "flow:arrow"
+
+struct flow_object {
+    refcount refs;
+    int64_t weight;
+    void *data;
+    flow_release_fn release;
+    flow_port *lender; /* gets `released` instead of a call to `release` */
+    struct note released;
+    char type[];
+};
+
+#endif

@@ -1,0 +1,64 @@
+#include "value/object.h"
+
+/* The shape follows, and then a snapshot's data. */
+struct tensor {
+    flow_tensor view;
+    flow_object *owner;
+    int64_t shape[];
+};
+
+static const uint8_t element_sizes[] = {
+    [FLOW_DTYPE_BOOL] = 1,    [FLOW_DTYPE_INT8] = 1,    [FLOW_DTYPE_INT16] = 2,
+    [FLOW_DTYPE_INT32] = 4,   [FLOW_DTYPE_INT64] = 8,   [FLOW_DTYPE_UINT8] = 1,
+    [FLOW_DTYPE_UINT16] = 2,  [FLOW_DTYPE_UINT32] = 4,  [FLOW_DTYPE_UINT64] = 8,
+    [FLOW_DTYPE_FLOAT16] = 2, [FLOW_DTYPE_FLOAT32] = 4, [FLOW_DTYPE_FLOAT64] = 8};
+
+static bool is_consistent(const flow_tensor *view) {
+    if ((size_t)view->dtype >= LENGTH_OF(element_sizes) || view->rank < 0 ||
+        view->rank > FLOW_MAX_RANK || (view->rank && !view->shape))
+        return false;
+    /* An empty axis must not hide an overflow in the others, or strides would overflow later. */
+    int64_t size = element_sizes[view->dtype];
+    bool empty = false;
+    for (int32_t axis = 0; axis < view->rank; axis++) {
+        empty |= view->shape[axis] == 0;
+        if (view->shape[axis] < 0 ||
+            __builtin_mul_overflow(size, larger(view->shape[axis], 1), &size))
+            return false;
+    }
+    return view->size == (empty ? 0 : (size_t)size);
+}
+
+static void free_tensor(void *self) {
+    struct tensor *tensor = self;
+    flow_object_release(tensor->owner);
+    free(tensor);
+}
+
+static void *align_up(void *address) {
+    return (char *)address + (-(uintptr_t)address & (CACHE_LINE - 1));
+}
+
+flow_status flow_tensor_new(const flow_tensor *view, flow_object *owner, flow_object **object) {
+    *object = NULL;
+    if (!is_consistent(view) || (owner && view->size && !view->data))
+        return FLOW_EINVAL;
+    size_t shape_size = (size_t)view->rank * sizeof(int64_t);
+    struct tensor *tensor =
+        malloc(sizeof *tensor + shape_size + (owner ? 0 : CACHE_LINE + view->size));
+    if (!tensor)
+        return FLOW_ENOMEM;
+
+    *tensor = (struct tensor){.view = *view, .owner = flow_object_retain(owner)};
+    if (shape_size)
+        memcpy(tensor->shape, view->shape, shape_size);
+    tensor->view.shape = tensor->shape;
+    tensor->view.shared = owner != NULL;
+    if (!owner) {
+        tensor->view.data = align_up(tensor->shape + view->rank);
+        if (view->data)
+            memcpy(tensor->view.data, view->data, view->size);
+    }
+    *object = flow_object_new(TYPE_TENSOR, tensor, view->size, free_tensor);
+    return *object ? FLOW_OK : FLOW_ENOMEM;
+}
