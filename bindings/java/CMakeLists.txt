@@ -1,0 +1,46 @@
+find_package(Java 17 COMPONENTS Development)
+if(NOT Java_FOUND)
+  message(FATAL_ERROR "libflow needs a JDK, 17 or later. Set JAVA_HOME, or on Debian or Ubuntu: "
+                      "apt-get install default-jdk-headless")
+endif()
+# The headers of the JDK that compiles the classes; FindJNI may pick another.
+file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
+cmake_path(GET javac PARENT_PATH jdk)
+cmake_path(GET jdk PARENT_PATH jdk)
+set(JNI_INCLUDES ${jdk}/include ${jdk}/include/linux CACHE INTERNAL "")
+
+set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
+set(header ${CMAKE_CURRENT_BINARY_DIR}/include/org_libflow_Core.h)
+set(compiled ${CMAKE_CURRENT_BINARY_DIR}/compiled.stamp)
+file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS src/main/java/*.java)
+# Inline concatenation: the default links each call site at run time, which delays the first item.
+add_custom_command(
+  OUTPUT ${compiled} ${header}
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${classes}
+  COMMAND ${Java_JAVAC_EXECUTABLE} --release 17 -encoding UTF-8 -g -XDstringConcat=inline
+          --module-version ${PROJECT_VERSION} -d ${classes} -h include ${java_sources}
+  COMMAND ${CMAKE_COMMAND} -E touch ${compiled} ${header}
+  DEPENDS ${java_sources} VERBATIM)
+
+file(GLOB shim_sources CONFIGURE_DEPENDS src/main/c/*.c)
+add_library(flow_jni SHARED ${shim_sources} ${header})
+target_include_directories(flow_jni SYSTEM PRIVATE ${JNI_INCLUDES} ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_compile_options(flow_jni PRIVATE -fno-plt)
+target_link_libraries(flow_jni PRIVATE flow ${CMAKE_DL_LIBS} pthread)
+# nodelete: Python's main thread sleeps in it for ever.
+target_link_options(flow_jni PRIVATE LINKER:-z,nodelete)
+set_target_properties(flow_jni PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN
+                                          BUILD_WITH_INSTALL_RPATH ON)
+
+set(jar ${PROJECT_BINARY_DIR}/libflow.jar)
+set(natives ${classes}/org/libflow/native/linux-${CMAKE_SYSTEM_PROCESSOR})
+file(CONFIGURE OUTPUT manifest CONTENT "Implementation-Version: ${PROJECT_VERSION}\n")
+add_custom_command(
+  OUTPUT ${jar}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${natives}
+  COMMAND ${CMAKE_STRIP} --strip-debug -o ${natives}/libflow.so.1 $<TARGET_FILE:flow>
+  COMMAND ${CMAKE_STRIP} --strip-debug -o ${natives}/libflow_jni.so $<TARGET_FILE:flow_jni>
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_BINARY_DIR}/licenses ${classes}/META-INF/licenses
+  COMMAND ${Java_JAR_EXECUTABLE} --create --no-compress --file ${jar} --manifest manifest -C ${classes} .
+  DEPENDS ${compiled} flow flow_jni VERBATIM)
+add_custom_target(flow_jar ALL DEPENDS ${jar})

@@ -1,0 +1,216 @@
+/* Publishers, readers, writers and the port. */
+#include "shim.h"
+
+enum { ITEM_WORDS = org_libflow_Core_ITEM_WORDS, MAX_BATCH = org_libflow_Core_MAX_BATCH };
+
+_Static_assert(sizeof(flow_stream_info) == 6 * 8 + 4 + 100, "Streams.Info reads this layout");
+
+static flow_item item_of(jint kind, jlong value, jint size) {
+    flow_item item = {.kind = (flow_kind)kind, .size = (size_t)size};
+    if (kind == FLOW_FLOAT)
+        memcpy(&item.real, &value, sizeof value);
+    else if (kind < FLOW_FLOAT)
+        item.integer = value;
+    else
+        item.data = pointer(value);
+    return item;
+}
+
+static void item_to_words(const flow_item *item, jlong *words) {
+    words[0] = (jlong)item->object_count << 32 | item->kind;
+    words[1] = item->kind < FLOW_FLOAT ? item->integer : handle(item->data);
+    if (item->kind == FLOW_FLOAT)
+        memcpy(&words[1], &item->real, sizeof item->real);
+    words[2] = (jlong)item->size;
+    words[3] = handle(item->objects);
+}
+
+static flow_object **copy_objects(JNIEnv *env, jlongArray objects, jint count) {
+    flow_object **copy = count ? malloc((size_t)count * sizeof(flow_object *)) : NULL;
+    if (copy)
+        (*env)->GetLongArrayRegion(env, objects, 0, count, (jlong *)copy);
+    return copy;
+}
+
+static jlong box(flow_publisher *publisher) { return handle(flow_publisher_box(publisher)); }
+
+static flow_publisher *retained(jlong publisher) {
+    return flow_publisher_retain(unbox_publisher(publisher));
+}
+
+NATIVE(jlong, publisherOnPort, jbyteArray name, jlong source, jbyteArray call, jint size,
+       jlongArray objects, jint count) {
+    SCOPED char *text = copy_bytes(env, name);
+    SCOPED char *data = copy_bytes(env, call);
+    SCOPED flow_object **table = copy_objects(env, objects, count);
+    flow_item item = {FLOW_CBOR, (uint32_t)count, .data = data, (size_t)size, table};
+    return box(flow_port_publisher(text, pointer(source), call ? &item : NULL));
+}
+
+static bool read_arguments(JNIEnv *env, jintArray kinds, jlongArray values, jobjectArray data,
+                           flow_item *items, flow_object **objects) {
+    for (jsize i = 0; i < (*env)->GetArrayLength(env, kinds); i++) {
+        jint kind;
+        jlong value;
+        (*env)->GetIntArrayRegion(env, kinds, i, 1, &kind);
+        (*env)->GetLongArrayRegion(env, values, i, 1, &value);
+        jbyteArray bytes = (*env)->GetObjectArrayElement(env, data, i);
+        if (bytes) {
+            items[i] = item_of(kind, handle(copy_bytes(env, bytes)),
+                               (*env)->GetArrayLength(env, bytes));
+            (*env)->DeleteLocalRef(env, bytes);
+            if (!items[i].data)
+                return false;
+        } else if (kind == FLOW_OBJECT) {
+            objects[i] = pointer(value);
+            items[i] = (flow_item){FLOW_OBJECT, 1, .objects = &objects[i]};
+        } else {
+            items[i] = item_of(kind, value, 0);
+        }
+    }
+    return true;
+}
+
+NATIVE(jlong, publisherNative, jbyteArray library, jbyteArray symbol, jintArray kinds,
+       jlongArray values, jobjectArray data) {
+    size_t count = (size_t)(*env)->GetArrayLength(env, kinds);
+    SCOPED char *path = copy_bytes(env, library);
+    SCOPED char *name = copy_bytes(env, symbol);
+    SCOPED flow_item *items = calloc(count + 1, sizeof *items);
+    SCOPED flow_object **objects = calloc(count + 1, sizeof(flow_object *));
+    flow_publisher *publisher = NULL;
+    flow_error *error = NULL;
+    if (path && name && items && objects && read_arguments(env, kinds, values, data, items, objects))
+        publisher = flow_native(path, name, items, count, &error);
+    for (size_t i = 0; items && i < count; i++)
+        free((void *)items[i].data);
+    return error ? -box_error(error) : box(publisher);
+}
+
+NATIVE(jlong, publisherHop, jlong publisher, jlong items, jlong bytes) {
+    return box(flow_hop(retained(publisher), &(flow_window){items, bytes}));
+}
+
+NATIVE(jlong, publisherLimit, jlong publisher, jlong count) {
+    return box(flow_limit(retained(publisher), count));
+}
+
+NATIVE(jlong, publisherAdopt, jlong raw) { return box(pointer(raw)); }
+NATIVE(jlong, publisherExport, jlong publisher) { return handle(retained(publisher)); }
+
+NATIVE(jlongArray, pipeNew, jbyteArray name) {
+    SCOPED char *text = copy_bytes(env, name);
+    flow_writer *writer;
+    flow_publisher *publisher;
+    flow_pipe_new(text, &writer, &publisher);
+    return new_longs(env, (jlong[]){handle(writer), box(publisher)}, 2);
+}
+
+NATIVE(jlong, readerOpen, jlong publisher) {
+    flow_reader *reader;
+    flow_reader_open(unbox_publisher(publisher), NULL, FLOW_ON_REQUEST, &reader);
+    return handle(reader);
+}
+
+NATIVE(jint, readerTake, jlong reader, jlongArray result, jlong timeout) {
+    flow_item items[MAX_BATCH];
+    jlong words[MAX_BATCH * ITEM_WORDS];
+    size_t count;
+    flow_status status = flow_reader_take(pointer(reader), items, MAX_BATCH, &count, timeout);
+    if (status != FLOW_OK)
+        return -status;
+    for (size_t i = 0; i < count; i++)
+        item_to_words(&items[i], &words[i * ITEM_WORDS]);
+    (*env)->SetLongArrayRegion(env, result, 0, (jsize)count * ITEM_WORDS, words);
+    return (jint)count;
+}
+
+NATIVE(jlong, readerError, jlong reader) {
+    return box_error(flow_error_retain(flow_reader_error(pointer(reader))));
+}
+
+NATIVE(void, readerForget, jlong reader) { flow_reader_forget(pointer(reader)); }
+NATIVE(void, readerRequest, jlong reader, jlong n) { flow_reader_request(pointer(reader), n); }
+NATIVE(void, readerCancel, jlong reader) { flow_reader_cancel(pointer(reader)); }
+NATIVE(void, readerClose, jlong reader) { flow_reader_close(pointer(reader)); }
+
+NATIVE(void, readerWatch, jlong reader, jlong port, jlong token) {
+    flow_reader_watch(pointer(reader), pointer(port), (uint64_t)token);
+}
+
+NATIVE(jint, writerWait, jlong writer, jlong timeout) {
+    return flow_writer_wait(pointer(writer), timeout);
+}
+
+NATIVE(jlong, writerClaim, jlong writer, jlong timeout) {
+    int64_t count;
+    flow_status status = flow_writer_claim(pointer(writer), &count, timeout);
+    return status == FLOW_OK ? count : -status;
+}
+
+static flow_status put(jlong writer, bool claimed, const flow_item *item) {
+    return claimed ? flow_writer_push(pointer(writer), item)
+                   : flow_writer_write(pointer(writer), item);
+}
+
+NATIVE(jint, writerPut, jlong writer, jboolean claimed, jint kind, jlong value, jint size) {
+    flow_item item = item_of(kind, value, size);
+    return put(writer, claimed, &item);
+}
+
+/* A write neither blocks nor calls Java, so it may run while the array is pinned. */
+NATIVE(jint, writerPutArray, jlong writer, jboolean claimed, jint kind, jbyteArray array, jint size,
+       jlongArray objects, jint count) {
+    SCOPED flow_object **table = copy_objects(env, objects, count);
+    void *data = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
+    flow_item item = {(flow_kind)kind, (uint32_t)count, .data = data, (size_t)size, table};
+    flow_status status = put(writer, claimed, &item);
+    if (data)
+        (*env)->ReleasePrimitiveArrayCritical(env, array, data, JNI_ABORT);
+    return status;
+}
+
+NATIVE(jint, writerFinish, jlong writer, jlong boxed, jboolean abort) {
+    flow_error *error = flow_error_retain(unbox_error(boxed));
+    return abort ? flow_writer_abort(pointer(writer), error)
+                 : flow_writer_finish(pointer(writer), error);
+}
+
+NATIVE(void, writerWatch, jlong writer, jlong port, jlong token) {
+    flow_writer_watch(pointer(writer), pointer(port), (uint64_t)token);
+}
+
+NATIVE(void, writerWatchCancel, jlong writer, jlong port, jlong token) {
+    flow_writer_watch_cancel(pointer(writer), pointer(port), (uint64_t)token);
+}
+
+NATIVE(void, writerClose, jlong writer) { flow_writer_close(pointer(writer)); }
+
+NATIVE(jlong, portNew) { return handle(flow_port_new()); }
+
+NATIVE(jint, portTake, jlong port, jlongArray result, jlong timeout) {
+    flow_event event;
+    flow_status status = flow_port_take(pointer(port), &event, timeout);
+    if (status != FLOW_OK)
+        return status;
+    jlong words[4 + ITEM_WORDS] = {event.kind, (jlong)event.token, handle(event.writer),
+                                   event.call != NULL};
+    if (event.call)
+        item_to_words(event.call, &words[4]);
+    (*env)->SetLongArrayRegion(env, result, 0, LENGTH_OF(words), words);
+    return FLOW_OK;
+}
+
+NATIVE(jint, portWaitStalled, jlong port, jlong patience) {
+    return flow_port_wait_stalled(pointer(port), patience);
+}
+
+NATIVE(jbyteArray, streams) {
+    size_t capacity = flow_streams(NULL, 0, 0) + 16;
+    SCOPED flow_stream_info *streams = malloc(capacity * sizeof *streams);
+    size_t count = streams ? flow_streams(streams, capacity, sizeof *streams) : 0;
+    return new_bytes(env, streams, (count < capacity ? count : capacity) * sizeof *streams);
+}
+
+NATIVE(jboolean, waitIdle, jlong timeout) { return flow_wait_idle(timeout); }
+NATIVE(void, cancelAll) { flow_cancel_all(); }

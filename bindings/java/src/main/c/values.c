@@ -1,0 +1,158 @@
+/* Memory, objects and errors. */
+#include "shim.h"
+
+#define TYPE_ERROR "java-binding:error"
+
+char *copy_bytes(JNIEnv *env, jbyteArray array) {
+    jsize size = array ? (*env)->GetArrayLength(env, array) : 0;
+    char *copy = array ? malloc((size_t)size + 1) : NULL;
+    if (copy) {
+        (*env)->GetByteArrayRegion(env, array, 0, size, (jbyte *)copy);
+        copy[size] = '\0';
+    }
+    return copy;
+}
+
+jbyteArray new_bytes(JNIEnv *env, const void *data, size_t size) {
+    jbyteArray array = (*env)->NewByteArray(env, (jsize)size);
+    if (array && size)
+        (*env)->SetByteArrayRegion(env, array, 0, (jsize)size, data);
+    return array;
+}
+
+jlongArray new_longs(JNIEnv *env, const jlong *values, jsize count) {
+    jlongArray array = (*env)->NewLongArray(env, count);
+    if (array)
+        (*env)->SetLongArrayRegion(env, array, 0, count, values);
+    return array;
+}
+
+NATIVE(jlong, version) { return handle(flow_version()); }
+
+NATIVE(jbyteArray, cString, jlong text) {
+    return new_bytes(env, pointer(text), strlen(pointer(text)));
+}
+
+NATIVE(void, copyOut, jlong from, jbyteArray to, jint size) {
+    if (size)
+        (*env)->SetByteArrayRegion(env, to, 0, size, pointer(from));
+}
+
+NATIVE(jlong, addressOf, jobject buffer) {
+    return handle((*env)->GetDirectBufferAddress(env, buffer));
+}
+
+NATIVE(jobject, view, jlong data, jlong size) {
+    static char nothing; /* a buffer needs an address, even when it is empty */
+    return (*env)->NewDirectByteBuffer(env, data ? pointer(data) : &nothing, size);
+}
+
+NATIVE(jlong, objectLend, jlong port, jlong token, jbyteArray type) {
+    SCOPED char *name = copy_bytes(env, type);
+    return name ? handle(flow_object_lend(pointer(port), (uint64_t)token, name)) : 0;
+}
+
+NATIVE(jlong, objectRetain, jlong object) { return handle(flow_object_retain(pointer(object))); }
+NATIVE(void, objectRelease, jlong object) { flow_object_release(pointer(object)); }
+NATIVE(jlong, objectType, jlong object) { return handle(flow_object_type(pointer(object))); }
+
+NATIVE(jlong, objectAt, jlong objects, jint index) {
+    return handle(((flow_object **)pointer(objects))[index]);
+}
+
+NATIVE(jlong, objectToken, jlong object, jlong port) {
+    return (jlong)flow_object_token(pointer(object), pointer(port));
+}
+
+NATIVE(jint, objectRegister, jbyteArray name, jlong object) {
+    SCOPED char *text = copy_bytes(env, name);
+    return text ? flow_object_register(text, pointer(object)) : FLOW_ENOMEM;
+}
+
+NATIVE(jlong, objectLookup, jbyteArray name) {
+    SCOPED char *text = copy_bytes(env, name);
+    return text ? handle(flow_object_lookup(text)) : 0;
+}
+
+/* Java has checked the shape. */
+static flow_object *new_tensor(JNIEnv *env, flow_tensor tensor, jlongArray axes, jlong owner) {
+    jlong shape[FLOW_MAX_RANK];
+    tensor.rank = (*env)->GetArrayLength(env, axes);
+    (*env)->GetLongArrayRegion(env, axes, 0, tensor.rank, shape);
+    tensor.shape = shape;
+    flow_object *object;
+    flow_tensor_new(&tensor, pointer(owner), &object);
+    return object;
+}
+
+NATIVE(jlong, tensorCopy, jobject array, jlong size, jint dtype, jlongArray shape) {
+    flow_object *object =
+        new_tensor(env, (flow_tensor){.size = (size_t)size, .dtype = (flow_dtype)dtype}, shape, 0);
+    void *elements = object ? (*env)->GetPrimitiveArrayCritical(env, array, NULL) : NULL;
+    if (!elements) {
+        flow_object_release(object);
+        return 0;
+    }
+    memcpy(((flow_tensor *)flow_object_data(object, "flow:tensor"))->data, elements, (size_t)size);
+    (*env)->ReleasePrimitiveArrayCritical(env, array, elements, JNI_ABORT);
+    return handle(object);
+}
+
+NATIVE(jlong, tensorShare, jlong data, jlong size, jint dtype, jlongArray shape, jboolean read_only,
+       jlong owner) {
+    flow_tensor tensor = {.data = pointer(data),
+                          .size = (size_t)size,
+                          .dtype = (flow_dtype)dtype,
+                          .read_only = read_only};
+    return handle(new_tensor(env, tensor, shape, owner));
+}
+
+NATIVE(jlongArray, tensorGet, jlong object) {
+    const flow_tensor *tensor = flow_object_data(pointer(object), "flow:tensor");
+    jlong fields[5 + FLOW_MAX_RANK] = {handle(tensor->data), (jlong)tensor->size, tensor->dtype,
+                                       tensor->shared, tensor->read_only};
+    memcpy(fields + 5, tensor->shape, (size_t)tensor->rank * sizeof(jlong));
+    return new_longs(env, fields, 5 + tensor->rank);
+}
+
+NATIVE(jlong, arrowNew, jlong schema, jlong array, jlong owner) {
+    return handle(flow_arrow_new(pointer(schema), pointer(array), pointer(owner)));
+}
+
+NATIVE(jint, arrowExport, jlong object, jlong schema, jlong array) {
+    return flow_arrow_export(pointer(object), pointer(schema), pointer(array));
+}
+
+static void release_error(void *error) { flow_error_release(error); }
+
+jlong box_error(flow_error *error) {
+    return error ? handle(flow_object_new(TYPE_ERROR, error, 0, release_error)) : 0;
+}
+
+flow_error *unbox_error(jlong box) {
+    return box ? flow_object_data(pointer(box), TYPE_ERROR) : NULL;
+}
+
+flow_publisher *unbox_publisher(jlong box) {
+    return flow_object_data(pointer(box), "flow:publisher");
+}
+
+NATIVE(jlong, errorNew, jint code, jbyteArray message, jbyteArray type, jbyteArray trace,
+       jlong cause, jlong origin) {
+    SCOPED char *message_text = copy_bytes(env, message);
+    SCOPED char *type_text = copy_bytes(env, type);
+    SCOPED char *trace_text = copy_bytes(env, trace);
+    return box_error(flow_error_from(&(flow_error_info){code, message_text, type_text, trace_text,
+                                                        unbox_error(cause), pointer(origin)}));
+}
+
+NATIVE(jlongArray, errorGet, jlong error) {
+    const flow_error_info *info = flow_error_get(unbox_error(error));
+    jlong fields[] = {info->code,
+                      handle(info->message),
+                      handle(info->type),
+                      handle(info->trace),
+                      box_error(flow_error_retain(info->cause)),
+                      handle(info->origin)};
+    return new_longs(env, fields, LENGTH_OF(fields));
+}

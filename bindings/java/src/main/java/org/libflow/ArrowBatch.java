@@ -1,0 +1,95 @@
+package org.libflow;
+
+import java.util.Objects;
+import java.util.ServiceLoader;
+
+/**
+ * An Arrow record batch or array that crosses with no copy. The {@code libflow-arrow} module turns
+ * it into Arrow Java's types. Close it to give the memory back; emitting it hands it over.
+ */
+public final class ArrowBatch implements AutoCloseable {
+  /** How the {@code libflow-arrow} module plugs in. Applications do not implement it. */
+  public interface Adapter {
+    /**
+     * Adapts one of Arrow Java's values.
+     *
+     * @param value any object
+     * @return a batch, or null if {@code value} is not one
+     */
+    ArrowBatch toBatch(Object value);
+
+    /**
+     * Adapts one of Arrow Java's sources.
+     *
+     * @param value any object
+     * @return a stream of batches, or null if {@code value} is not one
+     */
+    java.util.stream.Stream<ArrowBatch> toStream(Object value);
+  }
+
+  private static final ClassValue<Boolean> IS_ARROW =
+      new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+          return type.getName().startsWith("org.apache.arrow.")
+              || (type.getSuperclass() != null && get(type.getSuperclass()));
+        }
+      };
+
+  private static volatile Adapter adapter;
+
+  final Ref ref;
+
+  ArrowBatch(long object) {
+    ref = new Ref(object, "ArrowBatch");
+  }
+
+  /**
+   * Shares structures of the Arrow C data interface.
+   *
+   * @param schema the address of an {@code ArrowSchema}
+   * @param array the address of an {@code ArrowArray}
+   * @param onRelease must release both; it runs once, when every holder has closed the batch
+   * @return the batch
+   */
+  public static ArrowBatch share(long schema, long array, Runnable onRelease) {
+    if (schema == 0 || array == 0) {
+      throw new IllegalArgumentException("an Arrow batch needs the addresses of both structures");
+    }
+    Library.load();
+    try (Ref.Held owner = new Ref.Held(Port.lend(Objects.requireNonNull(onRelease), onRelease))) {
+      return new ArrowBatch(Core.arrowNew(schema, array, owner.object()));
+    }
+  }
+
+  /**
+   * Fills structures of the Arrow C data interface. They keep the memory until they are released.
+   *
+   * @param schema the address of an empty {@code ArrowSchema}
+   * @param array the address of an empty {@code ArrowArray}
+   */
+  public void exportTo(long schema, long array) {
+    try (Ref.Held batch = ref.hold()) {
+      Core.allocated(Core.arrowExport(batch.object(), schema, array) == Core.OK ? 1 : 0);
+    }
+  }
+
+  /** Lets the memory go; any later use throws. Closing twice is harmless. */
+  @Override
+  public void close() {
+    ref.close();
+  }
+
+  /** Arrow Java's {@code value} as a batch or as a stream of them; anything else as it is. */
+  static Object adapt(Object value, boolean asStream) {
+    if (!IS_ARROW.get(value.getClass())) {
+      return value;
+    }
+    if (adapter == null) {
+      adapter = ServiceLoader.load(Adapter.class, Port.loader).findFirst().orElse(null);
+    }
+    Object adapted =
+        adapter == null ? null : asStream ? adapter.toStream(value) : adapter.toBatch(value);
+    return adapted == null ? value : adapted;
+  }
+}

@@ -1,0 +1,119 @@
+package org.libflow;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
+
+/** Calls to another runtime's objects. Each is a publisher; docs/bindings.md has the format. */
+final class Calls {
+  private Calls() {}
+
+  static <T> Source<T> publisher(
+      Ref receiver, String operation, Class<T> type, String name, Object... arguments) {
+    Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
+    Encoder call = new Encoder(Encoder.Purpose.ARGUMENT);
+    try (Ref.Held source = receiver.hold()) {
+      call.head(Cbor.ARRAY, 4);
+      call.text(operation);
+      encode(call, "the name", Objects.requireNonNull(name, "the name is null"), 0);
+      encodeArguments(call, arguments == null ? new Object[] {null} : arguments);
+      return new Source<>(
+          Core.publisherOnPort(
+              Core.utf8(name), source.object(), call.bytes, call.size, call.objects, call.objectCount),
+          type);
+    } finally {
+      call.clear();
+    }
+  }
+
+  private static void encodeArguments(Encoder call, Object[] arguments) {
+    int count = arguments.length;
+    Map<String, Object> named = Map.of();
+    if (count > 0 && arguments[count - 1] instanceof Kwargs kwargs) {
+      named = kwargs.values;
+      count--;
+    }
+    call.head(Cbor.ARRAY, count);
+    for (int i = 0; i < count; i++) {
+      if (arguments[i] instanceof Kwargs) {
+        throw new IllegalArgumentException("Kwargs must be the last argument");
+      }
+      encode(call, "argument " + i, arguments[i], 0);
+    }
+    encode(call, "a keyword argument", named, -1);
+  }
+
+  private static void encode(Encoder call, String subject, Object value, int depth) {
+    try {
+      call.value(value, depth);
+    } catch (Refusal refusal) {
+      throw refusal.in(subject);
+    }
+  }
+
+  static Object[] prepend(Object first, Object[] rest) {
+    Object[] all = new Object[rest.length + 1];
+    all[0] = first;
+    System.arraycopy(rest, 0, all, 1, rest.length);
+    return all;
+  }
+
+  static Object call(Ref receiver, String name, Object... arguments) {
+    return await(publisher(receiver, "call", Object.class, name, arguments), Long.MAX_VALUE);
+  }
+
+  /** Waits in Java, where an interrupt works and a virtual thread is not pinned. */
+  static Object await(Source<?> call, long nanoseconds) {
+    Reply reply = new Reply();
+    Delivery delivery = call.open(reply, -1);
+    call.release();
+    delivery.start(null);
+    try {
+      if (!reply.done.await(nanoseconds, TimeUnit.NANOSECONDS)) {
+        delivery.cancel();
+        return null;
+      }
+    } catch (InterruptedException interrupted) {
+      delivery.cancel();
+      Thread.currentThread().interrupt();
+      throw (CancellationException)
+          new CancellationException("interrupted while waiting for Python").initCause(interrupted);
+    }
+    if (reply.error != null) {
+      throw Errors.rethrow(
+          reply.error instanceof PythonException ? reply.error.fillInStackTrace() : reply.error);
+    }
+    return reply.result;
+  }
+
+  private static final class Reply implements Flow.Subscriber<Object> {
+    final CountDownLatch done = new CountDownLatch(1);
+    Object result;
+    Throwable error;
+
+    @Override
+    public void onSubscribe(Flow.Subscription subscription) {
+      subscription.request(Long.MAX_VALUE);
+    }
+
+    @Override
+    public void onNext(Object wrapped) {
+      result = ((List<?>) wrapped).get(0);
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+      error = failure;
+      done.countDown();
+    }
+
+    @Override
+    public void onComplete() {
+      done.countDown();
+    }
+  }
+}

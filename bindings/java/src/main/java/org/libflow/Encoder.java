@@ -1,0 +1,322 @@
+package org.libflow;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/** Turns a Java value into the parts of an item. It keeps its buffer from one value to the next. */
+final class Encoder {
+  /** What becomes of values that cross by reference. */
+  enum Purpose {
+    /** Shared tensors and batches are handed over: they close once they are sent. */
+    ITEM,
+    /** They stay open, and any publisher crosses as a stream. */
+    ARGUMENT,
+    /** They are refused. */
+    NETWORK
+  }
+
+  private static final int FIRST_SIZE = 128;
+  private static final int KEPT_SIZE = 4096;
+  private static final int SHORT_TEXT = 24;
+  private static final long[] NO_OBJECTS = {};
+
+  private final Purpose purpose;
+  private final List<Runnable> handedOver = new ArrayList<>(0);
+
+  byte[] bytes = new byte[FIRST_SIZE];
+  int size;
+  long[] objects = NO_OBJECTS;
+  int objectCount;
+
+  Encoder(Purpose purpose) {
+    this.purpose = purpose;
+  }
+
+  /** Drops the references that the last value took. */
+  void clear() {
+    size = 0;
+    if (bytes.length > KEPT_SIZE) {
+      bytes = new byte[FIRST_SIZE];
+    }
+    if (objectCount > 0) {
+      handedOver.forEach(Runnable::run);
+      handedOver.clear();
+      while (objectCount > 0) {
+        Core.objectRelease(objects[--objectCount]);
+      }
+    }
+  }
+
+  /** Strict UTF-8: {@code getBytes} alone would write "?" for a lone surrogate. */
+  static byte[] utf8(String text) {
+    for (int i = 0, length = text.length(); i < length; i++) {
+      if (Character.isSurrogate(text.charAt(i))) {
+        checkSurrogates(text, i);
+        break;
+      }
+    }
+    return text.getBytes(UTF_8);
+  }
+
+  private static void checkSurrogates(String text, int from) {
+    for (int i = from; i < text.length(); i = text.offsetByCodePoints(i, 1)) {
+      if (Character.getType(text.codePointAt(i)) == Character.SURROGATE) {
+        throw new Refusal("lone surrogate at index " + i + "; text must be valid Unicode");
+      }
+    }
+  }
+
+  /** The value as one of the kinds that an item has, if it has such a form. */
+  static Object simplify(Object value) {
+    if (value instanceof Character) {
+      return value.toString();
+    } else if (value instanceof Enum<?> constant) {
+      return constant.name();
+    } else if (value instanceof ByteBuffer buffer) {
+      byte[] remaining = new byte[buffer.remaining()];
+      buffer.get(buffer.position(), remaining);
+      return remaining;
+    } else if (value instanceof Integer || value instanceof Short || value instanceof Byte) {
+      return ((Number) value).longValue();
+    } else if (value instanceof Float real) {
+      return real.doubleValue();
+    } else if (value instanceof java.math.BigInteger big && big.bitLength() < Long.SIZE) {
+      return big.longValue();
+    }
+    return value;
+  }
+
+  /** Whether all that was encoded is one reference, which has an item kind of its own. */
+  boolean isLoneObject() {
+    return objectCount == 1 && size == 6 && (bytes[0] & 0xFF) >>> 5 == Cbor.TAG;
+  }
+
+  void value(Object value, int depth) {
+    if (value instanceof String text) {
+      text(text);
+    } else if (value instanceof Long number) {
+      integer(number);
+    } else if (value instanceof Double number) {
+      wide(Cbor.SIMPLE, Cbor.EIGHT_BYTES, Double.doubleToRawLongBits(number));
+    } else if (value instanceof Boolean truth) {
+      head(Cbor.SIMPLE, truth ? Cbor.TRUE : Cbor.FALSE);
+    } else if (value instanceof Integer number) {
+      integer(number);
+    } else if (value == null) {
+      head(Cbor.SIMPLE, Cbor.NULL);
+    } else {
+      compound(value, depth);
+    }
+  }
+
+  private void compound(Object value, int depth) {
+    if (value instanceof Map<?, ?> map) {
+      map(map, deeper(depth));
+    } else if (value instanceof List<?> list) {
+      list(list.toArray(), deeper(depth));
+    } else if (value instanceof byte[] data) {
+      string(Cbor.BYTES, data);
+    } else if (value instanceof Object[] array) {
+      list(array, deeper(depth));
+    } else if (value instanceof Cbor.Tagged tagged) {
+      head(Cbor.TAG, tagged.tag());
+      value(tagged.content(), 0); // a tag's few levels are not the user's
+    } else {
+      rare(value, depth);
+    }
+  }
+
+  private void rare(Object value, int depth) {
+    Object plainer = simplify(value);
+    plainer = plainer == value ? Tags.lower(value) : plainer;
+    if (plainer != value) {
+      value(plainer, depth);
+    } else if (value instanceof Service.Opaque opaque) {
+      attach(Port.lend(opaque.value(), null));
+    } else if (value instanceof Record record && !isStreamArgument(value)) {
+      map(Records.fieldsOf(record), deeper(depth));
+    } else if (value instanceof Tensor tensor) {
+      tensor(tensor);
+    } else if (value.getClass().isArray()) {
+      array(value);
+    } else {
+      reference(value);
+    }
+  }
+
+  private static int deeper(int depth) {
+    if (depth >= Cbor.MAX_DEPTH) {
+      throw new Refusal("it has a cycle, or more than 128 levels");
+    }
+    return depth + 1;
+  }
+
+  private void list(Object[] elements, int depth) {
+    head(Cbor.ARRAY, elements.length);
+    for (int i = 0; i < elements.length; i++) {
+      try {
+        value(elements[i], depth);
+      } catch (Refusal refusal) {
+        throw refusal.at(i);
+      }
+    }
+  }
+
+  private void map(Map<?, ?> map, int depth) {
+    int remaining = map.size();
+    head(Cbor.MAP, remaining);
+    for (Map.Entry<?, ?> entry : map.entrySet()) {
+      try {
+        value(entry.getKey(), depth);
+        value(entry.getValue(), depth);
+      } catch (Refusal refusal) {
+        throw refusal.at(entry.getKey() instanceof Map<?, ?> ? "a map" : entry.getKey());
+      }
+      remaining--;
+    }
+    if (remaining != 0) {
+      throw new Refusal("the map changed while it was being sent; send a copy");
+    }
+  }
+
+  private void array(Object primitives) {
+    if (primitives instanceof char[] characters) {
+      text(new String(characters));
+    } else if (purpose == Purpose.NETWORK) {
+      value(Tensors.toTagged(Tensors.ofArray(primitives)), 0);
+    } else {
+      attach(Tensors.snapshot(primitives));
+    }
+  }
+
+  private void tensor(Tensor tensor) {
+    if (purpose == Purpose.NETWORK && !tensor.isShared()) {
+      value(Tensors.toTagged(tensor), 0);
+      return;
+    }
+    refuseOnNetwork("a shared tensor");
+    attach(tensor.toCore());
+    if (purpose == Purpose.ITEM && tensor.isShared()) {
+      handedOver.add(tensor::close);
+    }
+  }
+
+  private boolean isStreamArgument(Object value) {
+    return purpose == Purpose.ARGUMENT && Publishers.isPublisher(value);
+  }
+
+  private void reference(Object value) {
+    refuseOnNetwork("a " + value.getClass().getName());
+    Object adapted = ArrowBatch.adapt(value, false);
+    if (adapted instanceof ArrowBatch batch) {
+      attach(held(batch.ref));
+      if (purpose == Purpose.ITEM || adapted != value) {
+        handedOver.add(batch::close);
+      }
+    } else if (value instanceof PythonObject object) {
+      attach(held(object.ref));
+    } else if (value instanceof Source<?> || isStreamArgument(value)) {
+      attach(Publishers.export(value).object());
+    } else {
+      attach(Port.lend(value, null));
+    }
+  }
+
+  private static long held(Ref ref) {
+    try {
+      return ref.hold().object();
+    } catch (IllegalStateException closed) {
+      throw new Refusal(closed.getMessage());
+    }
+  }
+
+  private void refuseOnNetwork(String what) {
+    if (purpose == Purpose.NETWORK) {
+      throw new Refusal(what + " crosses by reference and cannot leave the process; send a copy");
+    }
+  }
+
+  private void attach(long object) {
+    if (objectCount == objects.length) {
+      objects = Arrays.copyOf(objects, 2 * objectCount + 1);
+    }
+    objects[objectCount] = object;
+    head(Cbor.TAG, Cbor.OBJECT);
+    head(Cbor.UNSIGNED, objectCount++);
+  }
+
+  void text(String text) {
+    int length = text.length();
+    if (length < SHORT_TEXT && shortAscii(text, length)) {
+      return;
+    }
+    string(Cbor.TEXT, utf8(text));
+  }
+
+  /** Most keys are this. */
+  private boolean shortAscii(String text, int length) {
+    byte[] out = reserve(length + 1);
+    int start = size + 1;
+    int seen = 0;
+    for (int i = 0; i < length; i++) {
+      char character = text.charAt(i);
+      seen |= character;
+      out[start + i] = (byte) character;
+    }
+    if (seen >= 0x80) {
+      return false;
+    }
+    out[size] = (byte) (Cbor.TEXT << 5 | length);
+    size = start + length;
+    return true;
+  }
+
+  private void string(int major, byte[] data) {
+    head(major, data.length);
+    System.arraycopy(data, 0, reserve(data.length), size, data.length);
+    size += data.length;
+  }
+
+  private void integer(long value) {
+    head(value < 0 ? Cbor.NEGATIVE : Cbor.UNSIGNED, value < 0 ? ~value : value);
+  }
+
+  void head(int major, long value) {
+    if (value < Cbor.ONE_BYTE) {
+      reserve(1)[size++] = (byte) (major << 5 | (int) value);
+    } else if (value <= 0xFFFF) {
+      wide(major, value <= 0xFF ? Cbor.ONE_BYTE : Cbor.TWO_BYTES, value);
+    } else {
+      wide(major, value <= 0xFFFFFFFFL ? Cbor.FOUR_BYTES : Cbor.EIGHT_BYTES, value);
+    }
+  }
+
+  /** Always stores eight bytes, which is quicker than a loop, and keeps as many as count. */
+  private void wide(int major, int info, long value) {
+    int width = 1 << (info - Cbor.ONE_BYTE);
+    long bits = value << (Long.SIZE - width * Byte.SIZE);
+    byte[] out = reserve(1 + Long.BYTES);
+    int at = size;
+    out[at] = (byte) (major << 5 | info);
+    for (int i = 0; i < Long.BYTES; i++) {
+      out[at + 1 + i] = (byte) (bits >>> (56 - Byte.SIZE * i));
+    }
+    size = at + 1 + width;
+  }
+
+  private byte[] reserve(int more) {
+    if (more > bytes.length - size) {
+      if (more > Cbor.MAX_SIZE - size) {
+        throw Cbor.tooLarge();
+      }
+      long wanted = Math.max((long) size + more, 2L * bytes.length);
+      bytes = Arrays.copyOf(bytes, (int) Math.min(wanted, Cbor.MAX_SIZE));
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,44 @@
+package org.libflow;
+
+import java.util.Arrays;
+import java.util.Objects;
+
+/** The encoding of items as CBOR, for carrying them over a network. Needs no native library. */
+public final class Items {
+  private Items() {}
+
+  /**
+   * Encodes an item.
+   *
+   * @param item any value that crosses as a snapshot
+   * @return its CBOR
+   * @throws IllegalArgumentException if any part crosses by reference, or cannot cross
+   */
+  public static byte[] encode(Object item) {
+    Encoder encoder = new Encoder(Encoder.Purpose.NETWORK);
+    try {
+      encoder.value(Objects.requireNonNull(item, "null cannot be an item (rule 2.13)"), 0);
+    } catch (Refusal refusal) {
+      throw refusal.in("the item");
+    }
+    return Arrays.copyOf(encoder.bytes, encoder.size);
+  }
+
+  /**
+   * Decodes an item. The bytes may come from anyone.
+   *
+   * @param <T> the type of the item
+   * @param type what it is converted to; {@code Object.class} leaves it alone
+   * @param cbor exactly one CBOR value
+   * @return the item
+   * @throws IllegalArgumentException if it is malformed, or not a {@code type}
+   */
+  @SuppressWarnings("unchecked")
+  public static <T> T decode(Class<T> type, byte[] cbor) {
+    try {
+      return (T) Coercion.to(Decoder.standalone(cbor), type);
+    } catch (Refusal refusal) {
+      throw refusal.in("the item");
+    }
+  }
+}

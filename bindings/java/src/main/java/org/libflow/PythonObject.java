@@ -1,0 +1,66 @@
+package org.libflow;
+
+/**
+ * A Python object, or an opaque value of native code. It goes home as itself. Closing it lets it go
+ * sooner than garbage collection would.
+ */
+public final class PythonObject implements AutoCloseable {
+  final Ref ref;
+  private final String type;
+
+  PythonObject(long object, String type) {
+    this.ref = new Ref(object, "PythonObject");
+    this.type = type.startsWith("python:") ? type.substring("python:".length()) : type;
+  }
+
+  /**
+   * Calls a method, as {@link Python#call} calls a function.
+   *
+   * @param method its name; {@code "__call__"} calls the object itself
+   * @param arguments any values, and then perhaps {@link Kwargs}
+   * @return its result, or null for {@code None}
+   */
+  public Object call(String method, Object... arguments) {
+    return Calls.call(ref, method, arguments);
+  }
+
+  /**
+   * Publishes what a method yields, as {@link Python#publisher} does for a function.
+   *
+   * @param <T> the type of the items
+   * @param type what each item is converted to
+   * @param method its name; {@code "__iter__"} publishes the object itself
+   * @param arguments any values, and then perhaps {@link Kwargs}
+   * @return a publisher that calls the method once for each subscription
+   */
+  public <T> Source<T> publisher(Class<T> type, String method, Object... arguments) {
+    return Calls.publisher(ref, "publish", type, method, arguments);
+  }
+
+  /**
+   * Makes a processor of a method, as {@link Python#processor} does of a function.
+   *
+   * @param <I> the type of the items that go in
+   * @param <O> the type of the items that come out
+   * @param type what each item that comes out is converted to
+   * @param method its name
+   * @param arguments those that follow the reader
+   * @return a processor for one use
+   */
+  public <I, O> Stage<I, O> processor(Class<O> type, String method, Object... arguments) {
+    return new Stage<>(
+        method,
+        input -> Calls.publisher(ref, "process", type, method, Calls.prepend(input, arguments)));
+  }
+
+  /** Lets the object go. Publishers made from it go on working. Closing twice is harmless. */
+  @Override
+  public void close() {
+    ref.close();
+  }
+
+  @Override
+  public String toString() {
+    return "PythonObject(" + type + ")";
+  }
+}

@@ -1,0 +1,121 @@
+package org.libflow;
+
+import java.lang.reflect.Type;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
+
+/**
+ * A publisher whose items come from Python or native code. It is immutable: each setting returns a
+ * new one. {@code subscribe}, {@code request} and {@code cancel} never wait for the source or for
+ * Python's GIL, so they are safe on an event loop.
+ *
+ * @param <T> the type of its items
+ */
+public final class Source<T> implements Flow.Publisher<T> {
+  private final Ref ref;
+  private final Type type;
+  private final Executor executor;
+
+  /** Takes {@code publisher}. */
+  Source(long publisher, Type type) {
+    this(new Ref(publisher, "publisher"), type, null);
+  }
+
+  private Source(Ref ref, Type type, Executor executor) {
+    this.ref = ref;
+    this.type = Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
+    this.executor = executor;
+  }
+
+  /**
+   * Sets how many items may wait for a subscriber. The default is 256.
+   *
+   * @param items a hard limit, whatever has been requested
+   * @return a publisher with that window
+   */
+  public Source<T> window(int items) {
+    return hop(atLeastOne(items, "items"), 0);
+  }
+
+  /**
+   * Sets how many items and bytes may wait for a subscriber. The default is 256 and 16 MiB.
+   *
+   * @param items a hard limit, whatever has been requested
+   * @param bytes the size at which the source is paused
+   * @return a publisher with that window
+   */
+  public Source<T> window(int items, long bytes) {
+    return hop(atLeastOne(items, "items"), atLeastOne(bytes, "bytes"));
+  }
+
+  /**
+   * Sets where items and the end are signalled. The default is a daemon pool of libflow's.
+   *
+   * @param executor runs the subscriber; if it refuses, the stream fails
+   * @return a publisher that delivers there
+   */
+  public Source<T> executor(Executor executor) {
+    return new Source<>(ref, type, Objects.requireNonNull(executor));
+  }
+
+  /**
+   * Sets how many subscriptions may run at once. Later ones wait their turn, holding no thread.
+   *
+   * @param subscriptions the limit, shared by all subscribers of the result
+   * @return a publisher with that limit
+   */
+  public Source<T> concurrency(int subscriptions) {
+    atLeastOne(subscriptions, "subscriptions");
+    try (Ref.Held publisher = hold()) {
+      return derived(Core.publisherLimit(publisher.object(), subscriptions));
+    }
+  }
+
+  @Override
+  public void subscribe(Flow.Subscriber<? super T> subscriber) {
+    open(Objects.requireNonNull(subscriber, "rule 1.9: the subscriber is null")).start(null);
+  }
+
+  Delivery open(Flow.Subscriber<?> subscriber) {
+    return open(subscriber, 0);
+  }
+
+  @SuppressWarnings("unchecked")
+  Delivery open(Flow.Subscriber<?> subscriber, int depth) {
+    try (Ref.Held publisher = hold()) {
+      long reader = Core.allocated(Core.readerOpen(publisher.object()));
+      return new Delivery(reader, (Flow.Subscriber<Object>) subscriber, type, executor, depth);
+    }
+  }
+
+  Source<Object> withType(Type itemType) {
+    return new Source<>(ref, itemType, executor);
+  }
+
+  Ref.Held hold() {
+    return ref.hold();
+  }
+
+  /** For a publisher that no user has seen, once it has had its subscriber. */
+  void release() {
+    ref.close();
+  }
+
+  private Source<T> hop(long items, long bytes) {
+    try (Ref.Held publisher = hold()) {
+      return derived(Core.publisherHop(publisher.object(), items, bytes));
+    }
+  }
+
+  private Source<T> derived(long publisher) {
+    return new Source<>(new Ref(publisher, "publisher"), type, executor);
+  }
+
+  private static long atLeastOne(long value, String what) {
+    if (value < 1) {
+      throw new IllegalArgumentException(what + " must be at least 1, but is " + value);
+    }
+    return value;
+  }
+}

@@ -1,0 +1,121 @@
+package org.libflow;
+
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
+import java.util.function.Function;
+
+/**
+ * A processor that runs in Python or native code. It has one upstream, one subscriber and one use.
+ * Change its settings before it has its subscriber.
+ *
+ * @param <I> the type of the items that go in
+ * @param <O> the type of the items that come out
+ */
+public final class Stage<I, O> implements Flow.Processor<I, O> {
+  private final Feed input;
+  private Source<O> output;
+
+  Stage(String name, Function<Source<Object>, Source<O>> transform) {
+    long[] ends = Core.pipeNew(Core.utf8("input of " + name));
+    input = Feed.of(new Outlet(Core.allocated(ends[0])));
+    Source<Object> piped = new Source<>(ends[1], Object.class);
+    try {
+      output = transform.apply(piped);
+    } finally {
+      piped.release();
+    }
+  }
+
+  /**
+   * As {@link Source#window(int)}, for the items that come out.
+   *
+   * @param items a hard limit, whatever has been requested
+   * @return this
+   */
+  public synchronized Stage<I, O> window(int items) {
+    return replace(unused().window(items));
+  }
+
+  /**
+   * As {@link Source#window(int, long)}.
+   *
+   * @param items a hard limit, whatever has been requested
+   * @param bytes the size at which the stage is paused
+   * @return this
+   */
+  public synchronized Stage<I, O> window(int items, long bytes) {
+    return replace(unused().window(items, bytes));
+  }
+
+  /**
+   * As {@link Source#executor}.
+   *
+   * @param executor runs the subscriber
+   * @return this
+   */
+  public synchronized Stage<I, O> executor(Executor executor) {
+    output = unused().executor(executor);
+    return this;
+  }
+
+  @Override
+  public void subscribe(Flow.Subscriber<? super O> subscriber) {
+    Objects.requireNonNull(subscriber, "rule 1.9: the subscriber is null");
+    Source<O> source;
+    synchronized (this) {
+      source = output;
+      output = null;
+    }
+    if (source == null) {
+      source = new Source<>(refusal(), Object.class);
+    }
+    Delivery delivery = source.open(subscriber);
+    source.release();
+    delivery.start(null);
+  }
+
+  private static long refusal() {
+    long[] ends = Core.pipeNew(Core.utf8("a used processor"));
+    new Outlet(Core.allocated(ends[0])).end(used());
+    return ends[1];
+  }
+
+  private static IllegalStateException used() {
+    return new IllegalStateException(
+        "a processor serves one subscriber, and has had it; make a new one for each");
+  }
+
+  private Source<O> unused() {
+    if (output == null) {
+      throw used();
+    }
+    return output;
+  }
+
+  private Stage<I, O> replace(Source<O> changed) {
+    output.release();
+    output = changed;
+    return this;
+  }
+
+  @Override
+  public void onSubscribe(Flow.Subscription subscription) {
+    input.onSubscribe(subscription);
+  }
+
+  @Override
+  public void onNext(I item) {
+    input.onNext(item);
+  }
+
+  @Override
+  public void onError(Throwable error) {
+    input.onError(error);
+  }
+
+  @Override
+  public void onComplete() {
+    input.onComplete();
+  }
+}

@@ -1,0 +1,10 @@
+package org.libflow;
+
+/** A failure that native code or libflow itself reported, such as a channel's overflow. */
+public final class StreamException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  StreamException(String message) {
+    super(message);
+  }
+}
