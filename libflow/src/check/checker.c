@@ -5,7 +5,7 @@ struct flow_checker {
     os_lock lock;
     bool subscribed, ended, cancelled, bad_request, broken;
     int64_t demand;
-    uintptr_t signaller;  /* the thread that is in a signal, if `depth` is not 0 */
+    uintptr_t signaller; /* the thread that is in a signal, if `depth` is not 0 */
     int depth, next_depth;
     bool in_terminal;
 };

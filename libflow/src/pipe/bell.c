@@ -4,7 +4,12 @@
 
 /* The longest spin outlasts a thread's wake-up. Each failure halves it, until nothing is left but
  * a probe now and then; one success restores it. */
-enum { MAX_SPIN = 100 * MICROSECOND, HALVINGS = 5, PROBE_EVERY = 64, YIELD_AFTER = 4 * MICROSECOND };
+enum {
+    MAX_SPIN = 100 * MICROSECOND,
+    HALVINGS = 5,
+    PROBE_EVERY = 64,
+    YIELD_AFTER = 4 * MICROSECOND
+};
 
 static void note_done(struct note *note, bool taken) {
     (void)taken;

@@ -71,7 +71,8 @@ static inline bool bell_is_awaited_after_release(struct bell *bell) {
  * not slept for a while declares the bell unfenced, and fences every thread when next it sleeps. */
 static inline void bell_ring_after_release(struct bell *bell) {
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(PEEK(bell->unfenced) ? bell_is_awaited(bell) : bell_is_awaited_after_release(bell)))
+    if (UNLIKELY(PEEK(bell->unfenced) ? bell_is_awaited(bell)
+                                      : bell_is_awaited_after_release(bell)))
         bell_wake(bell);
 }
 

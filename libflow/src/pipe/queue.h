@@ -1,5 +1,6 @@
 /* The storage of a pipe: items packed into a chain of small chunks, so that an idle pipe is small
- * whatever its window. One thread pushes and one pops; the pipe tells the popper how many it may. */
+ * whatever its window. One thread pushes and one pops; the pipe tells the popper how many it may.
+ */
 #ifndef FLOW_QUEUE_H
 #define FLOW_QUEUE_H
 

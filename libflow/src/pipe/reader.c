@@ -106,7 +106,7 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
 }
 
 static flow_status status_of(const flow_error *ending) {
-    return ending == &pipe_completed ? FLOW_END
+    return ending == &pipe_completed   ? FLOW_END
            : ending == &pipe_cancelled ? FLOW_CANCELLED
                                        : FLOW_FAILED;
 }

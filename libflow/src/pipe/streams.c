@@ -151,13 +151,13 @@ static flow_stream_info describe(struct pipe *pipe) {
     bool over = pipe_writer_status(pipe) != FLOW_OK;
     bool full = written_bytes - atomic_load(&pipe->released_bytes) >= PEEK(pipe->window_bytes);
 
-    flow_stream_info info = {
-        .id = pipe->id,
-        .demand = over || full ? 0 : larger(pipe_item_limit(pipe) - written, 0),
-        .queued_items = written - taken,
-        .queued_bytes = larger(written_bytes - taken_bytes, 0),
-        .delivered = taken,
-        .dropped = PEEK(pipe->writer.dropped)};
+    flow_stream_info info = {.id = pipe->id,
+                             .demand =
+                                 over || full ? 0 : larger(pipe_item_limit(pipe) - written, 0),
+                             .queued_items = written - taken,
+                             .queued_bytes = larger(written_bytes - taken_bytes, 0),
+                             .delivered = taken,
+                             .dropped = PEEK(pipe->writer.dropped)};
     if (atomic_load(&pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST)
         info.delivered = larger(taken - info.dropped, 0);
     if (over && (pipe->busy & WRITER_BUSY) && (atomic_load(&pipe->stop) || !info.queued_items))

@@ -5,12 +5,12 @@
  * items it has sent. */
 enum { FIRST_CLAIM = 4 };
 
-static flow_error unrequested = STATIC_ERROR(
-    FLOW_EPROTOCOL, "rule 1.1: the publisher sent an item that was not requested; "
-                    "emit no more than request() has asked for");
-static flow_error overflowed = STATIC_ERROR(
-    FLOW_EOVERFLOW, "the consumer fell a whole window behind; use a larger window, "
-                    "or an overflow policy that blocks or drops");
+static flow_error unrequested =
+    STATIC_ERROR(FLOW_EPROTOCOL, "rule 1.1: the publisher sent an item that was not requested; "
+                                 "emit no more than request() has asked for");
+static flow_error overflowed =
+    STATIC_ERROR(FLOW_EOVERFLOW, "the consumer fell a whole window behind; use a larger window, "
+                                 "or an overflow policy that blocks or drops");
 static flow_error abandoned =
     STATIC_ERROR(FLOW_EGONE, "the source went away without completing its stream");
 
@@ -255,7 +255,8 @@ void writer_watch_cancel_task(flow_writer *writer, struct task *task) {
 
 void writer_watch_queued(flow_writer *writer, struct task *task) {
     struct pipe *pipe = pipe_of_writer(writer);
-    struct task *previous = atomic_exchange(&pipe->waiting_in_line, task ? task_retain(task) : NULL);
+    struct task *previous =
+        atomic_exchange(&pipe->waiting_in_line, task ? task_retain(task) : NULL);
     if (previous && !task)
         task_wake(previous);
     task_release(previous);

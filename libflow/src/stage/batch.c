@@ -80,7 +80,8 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
 flow_publisher *flow_batch(flow_publisher *upstream, int64_t count, int64_t max_wait) {
     static const struct publisher_kind kind = {.start = start};
     if (count < 1 || (max_wait < 0 && max_wait != FLOW_FOREVER))
-        return stage_invalid(upstream, "batch: the count must be at least 1, and the wait 0 or more");
+        return stage_invalid(upstream,
+                             "batch: the count must be at least 1, and the wait 0 or more");
     struct batch *stage = stage_new(&kind, sizeof *stage, "batch", upstream, NULL, NULL);
     if (stage) {
         stage->count = count;

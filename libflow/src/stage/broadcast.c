@@ -133,7 +133,8 @@ static flow_error *join(struct broadcast *broadcast, struct listener *listener) 
         if (status != FLOW_OK)
             return error_of_setup(status);
         broadcast->hub = (struct hub *)task;
-        broadcast->hub->broadcast = (struct broadcast *)flow_publisher_retain(&broadcast->publisher);
+        broadcast->hub->broadcast =
+            (struct broadcast *)flow_publisher_retain(&broadcast->publisher);
     }
     listener->next = broadcast->arrivals;
     broadcast->arrivals = listener;

@@ -55,7 +55,8 @@ static void open_branch(struct merging *merging, const flow_item *item) {
         item->kind == FLOW_OBJECT ? flow_object_data(item->objects[0], TYPE_PUBLISHER) : NULL;
     struct branch *branch = publisher ? malloc(sizeof *branch) : NULL;
     flow_window window = job_window(&merging->job);
-    if (branch && flow_reader_open(publisher, &window, FLOW_READ_AHEAD, &branch->reader) == FLOW_OK) {
+    if (branch &&
+        flow_reader_open(publisher, &window, FLOW_READ_AHEAD, &branch->reader) == FLOW_OK) {
         append(merging, branch);
         return;
     }

@@ -165,8 +165,8 @@ static flow_publisher *relay_new(const char *name, flow_publisher *upstream, str
 
 flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
                          flow_release_fn release) {
-    flow_publisher *stage =
-        relay_new("map", upstream, (struct stage){.map = map, .limit = INT64_MAX}, context, release);
+    flow_publisher *stage = relay_new(
+        "map", upstream, (struct stage){.map = map, .limit = INT64_MAX}, context, release);
     return map ? stage : stage_invalid(stage, "map needs a function");
 }
 

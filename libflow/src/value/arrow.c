@@ -1,5 +1,6 @@
 /* Arrow's structures have one owner, while an item may have many readers. So an object keeps the
- * producer's structures, and each reader gets a copy of the tree that points at the same buffers. */
+ * producer's structures, and each reader gets a copy of the tree that points at the same buffers.
+ */
 #include "value/arrow_abi.h"
 #include "value/object.h"
 
@@ -31,8 +32,8 @@ static int64_t variable_bytes(const char *format, const struct ArrowArray *array
 static int64_t estimate_bytes(const struct ArrowSchema *schema, const struct ArrowArray *array) {
     bool fixed_binary = strncmp(schema->format, "w:", 2) == 0;
     int64_t width = fixed_binary ? strtol(schema->format + 2, NULL, 10) : 8;
-    int64_t total = (array->n_buffers > 1 ? array->length * width : 0) +
-                    variable_bytes(schema->format, array);
+    int64_t total =
+        (array->n_buffers > 1 ? array->length * width : 0) + variable_bytes(schema->format, array);
     for (int64_t i = 0; i < smaller(schema->n_children, array->n_children); i++)
         total += estimate_bytes(schema->children[i], array->children[i]);
     if (schema->dictionary && array->dictionary)

@@ -14,7 +14,9 @@ struct parcel *parcel_new(const flow_item *item);
 /* Frees the whole chain. */
 void parcel_free(struct parcel *parcel);
 
-static inline bool kind_is_scalar(flow_kind kind) { return kind >= FLOW_BOOL && kind <= FLOW_FLOAT; }
+static inline bool kind_is_scalar(flow_kind kind) {
+    return kind >= FLOW_BOOL && kind <= FLOW_FLOAT;
+}
 
 /* NULL for an item that is safe to copy. The result is static. */
 flow_error *item_fault(const flow_item *item);

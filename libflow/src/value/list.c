@@ -20,9 +20,8 @@ static size_t encode_wide(uint8_t *out, int major, int info, uint64_t value) {
 
 static size_t encode_head(uint8_t *out, int major, uint64_t value) {
     if (value >= ONE_BYTE)
-        return encode_wide(out, major,
-                           ONE_BYTE + (value > 0xFF) + (value > 0xFFFF) + (value > 0xFFFFFFFF),
-                           value);
+        return encode_wide(
+            out, major, ONE_BYTE + (value > 0xFF) + (value > 0xFFFF) + (value > 0xFFFFFFFF), value);
     out[0] = (uint8_t)(major << 5 | (int)value);
     return 1;
 }
