@@ -10,6 +10,7 @@ struct watch {
     complaint_fn complain;
     flow_subscriber *subscriber;
     flow_subscription *subscription;
+    bool refused; /* the subscriber has had its terminal signal from us */
 };
 
 static void report(void *self, const char *rule) {
@@ -29,12 +30,14 @@ static void request(void *self, int64_t count) {
     struct watch *watch = self;
     if (enter(watch, FLOW_SIGNAL_REQUEST, count))
         flow_subscription_request(watch->subscription, count);
+    flow_checker_leave(watch->checker, FLOW_SIGNAL_REQUEST);
 }
 
 static void cancel(void *self) {
     struct watch *watch = self;
     if (enter(watch, FLOW_SIGNAL_CANCEL, 0))
         flow_subscription_cancel(watch->subscription);
+    flow_checker_leave(watch->checker, FLOW_SIGNAL_CANCEL);
 }
 
 static void release_watch(void *self) {
@@ -55,6 +58,7 @@ static void pass_subscription(struct watch *watch, flow_subscription *subscripti
     if (watched) {
         flow_subscriber_on_subscribe(watch->subscriber, watched);
     } else {
+        watch->refused = true;
         flow_subscription_cancel(subscription);
         subscriber_refuse(watch->subscriber, &error_no_memory);
     }
@@ -65,18 +69,20 @@ static void on_subscribe(void *self, flow_subscription *subscription) {
     struct watch *watch = self;
     if (enter(watch, FLOW_SIGNAL_SUBSCRIBE, 0) && !watch->subscription)
         pass_subscription(watch, subscription);
+    else
+        flow_subscription_cancel(subscription); /* rule 2.5 */
     flow_checker_leave(watch->checker, FLOW_SIGNAL_SUBSCRIBE);
 }
 
 static void on_next(void *self, const flow_item *item) {
     struct watch *watch = self;
-    if (enter(watch, FLOW_SIGNAL_NEXT, item != NULL) && item)
+    if (enter(watch, FLOW_SIGNAL_NEXT, item != NULL) && item && !watch->refused)
         flow_subscriber_on_next(watch->subscriber, item);
     flow_checker_leave(watch->checker, FLOW_SIGNAL_NEXT);
 }
 
 static void end(struct watch *watch, flow_signal signal, flow_error *error) {
-    if (enter(watch, signal, 0))
+    if (enter(watch, signal, 0) && !watch->refused)
         subscriber_end(watch->subscriber, error);
     flow_checker_leave(watch->checker, signal);
 }

@@ -61,11 +61,9 @@ static const char *judge_signal(flow_checker *checker, flow_signal signal, int64
 static const char *judge_call(flow_checker *checker, flow_signal signal, int64_t count) {
     if (checker->in_terminal && checker->signaller == os_thread_id())
         return "rule 2.3: on_error and on_complete must not call the subscription";
-    if (signal == FLOW_SIGNAL_CANCEL)
-        checker->cancelled = true;
-    else if (checker->cancelled || checker->bad_request)
+    if (signal == FLOW_SIGNAL_CANCEL || checker->cancelled || checker->bad_request)
         return NULL; /* it adds no demand */
-    else if (count <= 0)
+    if (count <= 0)
         checker->bad_request = true;
     else
         checker->demand = saturating_add(checker->demand, count);
@@ -83,11 +81,13 @@ const char *flow_checker_enter(flow_checker *checker, flow_signal signal, int64_
 }
 
 void flow_checker_leave(flow_checker *checker, flow_signal signal) {
-    if (signal >= FLOW_SIGNAL_REQUEST)
-        return;
     os_lock_acquire(&checker->lock);
-    checker->depth--;
-    checker->next_depth -= signal == FLOW_SIGNAL_NEXT;
-    checker->in_terminal &= signal == FLOW_SIGNAL_NEXT || signal == FLOW_SIGNAL_SUBSCRIBE;
+    /* Only now: until cancel returns, a request from another thread may overtake it. */
+    checker->cancelled |= signal == FLOW_SIGNAL_CANCEL;
+    if (signal < FLOW_SIGNAL_REQUEST) {
+        checker->depth--;
+        checker->next_depth -= signal == FLOW_SIGNAL_NEXT;
+        checker->in_terminal &= signal == FLOW_SIGNAL_NEXT || signal == FLOW_SIGNAL_SUBSCRIBE;
+    }
     os_lock_release(&checker->lock);
 }

@@ -117,7 +117,7 @@ bool os_thread_start(const char *name, void *(*run)(void *), void *argument) {
     sigset_t previous;
     sigfillset(&blocked);
     /* Faults must still reach the host's handlers: a JVM relies on them. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGUSR2};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     for (size_t i = 0; i < LENGTH_OF(faults); i++)
         sigdelset(&blocked, faults[i]);
 

@@ -71,10 +71,11 @@ static void restore_fence(struct bell *bell) {
 void bell_arm(struct bell *bell, bell_condition ready) {
     /* Once it is armed, the event's taker may close the pipe while we still look at it. */
     struct pipe *pipe = pipe_retain(bell->pipe);
-    if (!ready(pipe))
+    bool was_ready = ready(pipe); /* a writer that drops items can make it false again */
+    if (!was_ready)
         restore_fence(bell);
     atomic_fetch_or(&bell->state, BELL_ARMED);
-    if (ready(pipe))
+    if (was_ready || ready(pipe))
         bell_wake(bell);
     pipe_release(pipe);
 }

@@ -39,6 +39,7 @@ void pipe_attach_reader(struct pipe *pipe, flow_window window, flow_demand deman
     pipe->reader.asks_when_read = demand == FLOW_READ_AHEAD && window.items == 1;
     if (demand == FLOW_READ_AHEAD && !pipe->reader.asks_when_read)
         flow_reader_request(&pipe->reader, INT64_MAX);
+    bell_ring(&pipe->demand); /* a stage's spare step was waiting only for a window */
 }
 
 void pipe_run_ahead(struct pipe *pipe, flow_overflow overflow) {

@@ -64,8 +64,9 @@ static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
  * Dropped items count as taken, and against `requested`, which the writer makes up for. */
 static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
     lock_head(pipe);
-    int64_t taken = PEEK(pipe->reader.taken);
-    size_t count = pop(pipe, item, atomic_load(&pipe->published) > taken);
+    /* Only under the lock do the counts agree: a drop moves one of them, and then the other. */
+    int64_t allowed = smaller(atomic_load(&pipe->published), atomic_load(&pipe->requested));
+    size_t count = pop(pipe, item, allowed > PEEK(pipe->reader.taken));
     release_taken(pipe);
     unlock_head(pipe);
     return count;
@@ -98,11 +99,10 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
     if (timeout == FLOW_BRIEFLY && !expected)
         return false; /* no demand, so nothing to spin for */
     int gap = (int)smaller(1 + expected / 2, MAX_GAP);
-    if (bell_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap) &&
-        !PEEK(reader->spin.failures))
-        return true;
-    reader->last_wait = taken;
-    return is_readable(pipe);
+    bool readable = bell_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap);
+    if (!readable || PEEK(reader->spin.failures))
+        reader->last_wait = taken;
+    return readable;
 }
 
 static flow_status status_of(const flow_error *ending) {

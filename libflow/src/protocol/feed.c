@@ -3,19 +3,19 @@
 #include "protocol/publisher.h"
 #include "protocol/subscriber.h"
 
-static flow_error too_early = STATIC_ERROR(
-    FLOW_EPROTOCOL, "rule 1.9: the publisher signalled before on_subscribe; call that first");
 static flow_error overlapping = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.3: the publisher signalled from two threads at once; serialize them");
-static flow_error null_error = STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: on_error got NULL");
 static flow_error dropped =
     STATIC_ERROR(FLOW_EGONE, "the publisher released its subscriber without ending the stream");
+
+enum { REQUESTER_AND_CANCELLER = 2 };
 
 struct feed {
     struct task requester;
     struct task *canceller;
     struct pipe *pipe; /* the subscriber keeps it past the writer's close, for late signals */
     atomic_bool signalling, subscribed;
+    atomic_int callers; /* tasks that may still be inside the publisher */
 
     os_lock lock;
     flow_subscription *subscription;
@@ -40,10 +40,17 @@ static void stop(struct feed *feed, bool cancel) {
     flow_subscription_release(subscription);
 }
 
+/* A source cleans up inside one of our calls, so the writer stays open until all have returned. */
+static void leave(struct feed *feed) {
+    if (atomic_fetch_sub(&feed->callers, 1) == 1)
+        flow_writer_close(&feed->pipe->writer);
+}
+
 static bool run_canceller(struct task *task) {
     struct feed *feed = ((struct errand *)task)->feed;
     stop(feed, true);
     task_wake(&feed->requester); /* it watches nothing until a subscription comes */
+    leave(feed);
     task_release(&feed->requester);
     return true;
 }
@@ -70,7 +77,7 @@ static bool run_requester(struct task *task) {
     stop(feed, true);
     task_wake(feed->canceller);
     task_release(feed->canceller);
-    flow_writer_close(writer);
+    leave(feed);
     return true;
 }
 
@@ -81,13 +88,13 @@ static void on_subscribe(void *self, flow_subscription *subscription) {
     if (wanted)
         feed->subscription = flow_subscription_retain(subscription);
     os_lock_release(&feed->lock);
-    if (!wanted && subscription)
+    if (!wanted)
         flow_subscription_cancel(subscription); /* rule 2.5 */
     task_wake(&feed->requester);
 }
 
 static bool begin_signal(struct feed *feed) {
-    flow_error *fault = !PEEK(feed->subscribed) ? &too_early
+    flow_error *fault = !PEEK(feed->subscribed) ? &error_too_early
                         : atomic_exchange_explicit(&feed->signalling, true, memory_order_acquire)
                             ? &overlapping
                             : NULL;
@@ -112,7 +119,7 @@ static void end(struct feed *feed, flow_error *error) {
     task_wake(&feed->requester);
 }
 
-static void on_error(void *self, flow_error *error) { end(self, error ? error : &null_error); }
+static void on_error(void *self, flow_error *error) { end(self, error); }
 static void on_complete(void *self) { end(self, NULL); }
 
 static void release(void *self) {
@@ -123,11 +130,9 @@ static void release(void *self) {
     task_release(&feed->requester);
 }
 
-flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
+static flow_subscriber *feed_new(flow_writer *writer, int callers) {
     static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next,
                                                         on_error,         on_complete,  release};
-    if (!writer)
-        return NULL;
     struct task *requester;
     struct task *canceller = NULL;
     flow_status status = task_new(sizeof(struct feed), run_requester, &requester);
@@ -142,6 +147,7 @@ flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
     }
     struct feed *feed = (struct feed *)requester;
     feed->pipe = pipe_retain(pipe_of_writer(writer));
+    feed->callers = callers;
     feed->canceller = task_retain(canceller);
     ((struct errand *)canceller)->feed = (struct feed *)task_retain(requester);
     subscriber->callbacks = callbacks;
@@ -150,11 +156,17 @@ flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
     return subscriber;
 }
 
+flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
+    return writer ? feed_new(writer, REQUESTER_AND_CANCELLER) : NULL;
+}
+
 static bool run_subscribe(struct task *task) {
     struct errand *errand = (struct errand *)task;
     flow_publisher_subscribe(errand->publisher, errand->subscriber);
     flow_subscriber_release(errand->subscriber);
     flow_publisher_release(errand->publisher);
+    leave(errand->feed);
+    task_release(&errand->feed->requester);
     return true;
 }
 
@@ -166,11 +178,12 @@ void feed_start(flow_publisher *publisher, flow_writer *writer) {
         return;
     }
     struct errand *errand = (struct errand *)task;
-    errand->subscriber = flow_writer_subscriber(writer);
+    errand->subscriber = feed_new(writer, REQUESTER_AND_CANCELLER + 1);
     if (!errand->subscriber) {
         task_release(task);
         return;
     }
+    errand->feed = (struct feed *)task_retain(errand->subscriber->self);
     errand->publisher = flow_publisher_retain(publisher);
     task_wake(task);
 }

@@ -2,7 +2,12 @@
 #include "protocol/subscriber.h"
 
 #include "check/trace.h"
+#include "value/error.h"
 #include "value/item.h"
+
+static flow_error null_subscription =
+    STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: on_subscribe got NULL");
+static flow_error null_error = STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: on_error got NULL");
 
 static void ignore(void *self) { (void)self; }
 static void ignore_request(void *self, int64_t count) { (void)self, (void)count; }
@@ -72,7 +77,10 @@ flow_subscriber *flow_subscriber_new(const flow_subscriber_callbacks *callbacks,
 
 void flow_subscriber_on_subscribe(flow_subscriber *subscriber, flow_subscription *subscription) {
     TRACE((uintptr_t)subscriber, "on_subscribe(#%zu)", (size_t)(uintptr_t)subscription);
-    subscriber->callbacks.on_subscribe(subscriber->self, subscription);
+    if (subscription)
+        subscriber->callbacks.on_subscribe(subscriber->self, subscription);
+    else
+        subscriber_refuse(subscriber, &null_subscription);
 }
 
 __attribute__((cold, noinline)) static void trace_item(flow_subscriber *subscriber,
@@ -88,7 +96,8 @@ void flow_subscriber_on_next(flow_subscriber *subscriber, const flow_item *item)
 }
 
 void flow_subscriber_on_error(flow_subscriber *subscriber, flow_error *error) {
-    TRACE((uintptr_t)subscriber, "on_error(%s)", error ? flow_error_get(error)->message : "NULL");
+    error = error ? error : &null_error;
+    TRACE((uintptr_t)subscriber, "on_error(%s)", error->info.message);
     subscriber->callbacks.on_error(subscriber->self, error);
 }
 

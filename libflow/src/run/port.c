@@ -51,11 +51,8 @@ flow_port *port_retain(flow_port *port) {
 }
 
 void port_release(flow_port *port) {
-    if (!port || !ref_drop(&port->refs))
-        return;
-    if (port->flag >= 0)
-        os_close(port->flag);
-    free(port);
+    if (port && ref_drop(&port->refs))
+        free(port);
 }
 
 static void update_backlog(flow_port *port) {
@@ -202,7 +199,11 @@ void flow_port_shut(flow_port *port) {
 }
 
 void flow_port_close(flow_port *port) {
-    if (port)
-        flow_port_shut(port);
+    if (!port)
+        return;
+    flow_port_shut(port);
+    /* Pipes and lent objects may keep the port for long, but a shut port never raises its flag. */
+    if (port->flag >= 0)
+        os_close(port->flag);
     port_release(port);
 }

@@ -127,6 +127,8 @@ static bool run(struct task *task) {
 
 /* NULL once the listener is the hub's. */
 static flow_error *join(struct broadcast *broadcast, struct listener *listener) {
+    if (broadcast->hub && port_is_inherited(broadcast->hub->task.pool))
+        return &error_forked;
     if (!broadcast->hub) {
         struct task *task;
         flow_status status = task_new(sizeof(struct hub), run, &task);

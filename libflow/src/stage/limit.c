@@ -3,7 +3,9 @@
 
 struct limit {
     flow_publisher publisher;
+    int64_t seats;
     os_lock lock;
+    flow_port *pool; /* of those who are seated or waiting */
     int64_t free_seats;
     struct link waiting;
 };
@@ -16,6 +18,12 @@ struct ticket {
     struct link in_line; /* this and `seated` are guarded by the limit's lock */
     bool seated;
 };
+
+static void empty_seats(struct limit *limit, flow_port *pool) {
+    limit->pool = pool;
+    limit->free_seats = limit->seats;
+    link_init(&limit->waiting);
+}
 
 static void seat_next(struct limit *limit) {
     if (!limit->free_seats || link_alone(&limit->waiting))
@@ -48,10 +56,14 @@ static bool run(struct task *task) {
         link_remove(&ticket->in_line);
     os_lock_release(&ticket->limit->lock);
 
-    if (cancelled)
+    if (cancelled) {
         flow_writer_close(ticket->writer);
-    else if (seated)
-        publisher_connect(ticket->limit->publisher.upstream, ticket->writer);
+    } else if (seated) {
+        /* The writer may close at once, and take the last reference to the limit with it. */
+        flow_publisher *upstream = flow_publisher_retain(ticket->limit->publisher.upstream);
+        publisher_connect(upstream, ticket->writer);
+        flow_publisher_release(upstream);
+    }
     return cancelled || seated;
 }
 
@@ -70,6 +82,8 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
     writer_at_close(writer, &ticket->farewell);
 
     os_lock_acquire(&limit->lock);
+    if (limit->pool != task->pool) /* the first subscriber, or the first since a fork */
+        empty_seats(limit, task->pool);
     link_before(&limit->waiting, &ticket->in_line);
     writer_watch_queued(writer, task);
     seat_next(limit);
@@ -81,9 +95,7 @@ flow_publisher *flow_limit(flow_publisher *upstream, int64_t count) {
     if (count < 1)
         return stage_invalid(upstream, "the number of subscriptions at once must be at least 1");
     struct limit *limit = stage_new(&kind, sizeof *limit, "", upstream, NULL, NULL);
-    if (limit) {
-        limit->free_seats = count;
-        link_init(&limit->waiting);
-    }
+    if (limit)
+        limit->seats = count;
     return (flow_publisher *)limit;
 }

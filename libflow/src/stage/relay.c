@@ -18,6 +18,7 @@ struct relay {
     int64_t limit; /* a copy, as the subscription outlives the stage */
     _Atomic int64_t requested;
     atomic_bool cancelled;
+    atomic_bool bad_request; /* upstream owes an error for it (rule 3.9) */
 
     /* These belong to upstream's signals. */
     flow_emitter emitter;
@@ -41,8 +42,10 @@ static void request(void *self, int64_t count) {
         count = limit == INT64_MAX ? count : smaller(count, larger(limit - before, 0));
         if (!count)
             return;
+    } else {
+        atomic_store(&relay->bad_request, true);
     }
-    flow_subscription_request(relay->upstream, count); /* upstream enforces rule 3.9 */
+    flow_subscription_request(relay->upstream, count);
 }
 
 static void cancel(void *self) {
@@ -63,11 +66,38 @@ static void finish(struct relay *relay, flow_error *error, bool cancel_upstream)
         error_discard(flow_error_retain(error));
 }
 
+static void finish_taking(struct relay *relay) {
+    if (!atomic_load(&relay->bad_request))
+        finish(relay, NULL, true);
+}
+
+static void refuse(struct relay *relay, flow_error *error) {
+    relay->done = true;
+    subscriber_refuse(relay->emitter.subscriber, error);
+}
+
+/* Whether upstream has kept rule 1.9. If not, the stream is over. */
+static bool is_subscribed(struct relay *relay) {
+    if (UNLIKELY(!relay->upstream && !relay->done))
+        refuse(relay, &error_too_early);
+    return relay->upstream != NULL;
+}
+
+/* A user's function must never see an item that would crash it. */
+static bool admit(struct relay *relay, const flow_item *item) {
+    if (UNLIKELY(!is_subscribed(relay) || relay->done))
+        return false;
+    flow_error *fault = item_fault(item);
+    if (UNLIKELY(fault))
+        finish(relay, fault, true);
+    return !fault;
+}
+
 static void on_subscribe(void *self, flow_subscription *upstream) {
     static const flow_subscription_callbacks callbacks = {sizeof callbacks, request, cancel,
                                                           release_relay};
     struct relay *relay = self;
-    if (relay->upstream) {
+    if (relay->upstream || relay->done) {
         flow_subscription_cancel(upstream); /* rule 2.5 */
         return;
     }
@@ -75,20 +105,19 @@ static void on_subscribe(void *self, flow_subscription *upstream) {
     ref_add(&relay->refs);
     flow_subscription *subscription = flow_subscription_new(&callbacks, relay);
     if (!subscription) {
-        relay->done = true;
+        refuse(relay, &error_no_memory);
         flow_subscription_cancel(upstream);
-        subscriber_refuse(relay->emitter.subscriber, &error_no_memory);
         return;
     }
     flow_subscriber_on_subscribe(relay->emitter.subscriber, subscription);
     flow_subscription_release(subscription);
-    if (!relay->remaining)
-        finish(relay, NULL, true);
+    if (!relay->limit)
+        finish_taking(relay);
 }
 
 static void on_map(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (UNLIKELY(relay->done))
+    if (!admit(relay, item))
         return;
     relay->emitter.may_emit = true;
     relay->stage->map(relay->stage->publisher.context, item, &relay->emitter);
@@ -100,7 +129,7 @@ static void on_map(void *self, const flow_item *item) {
 
 static void on_filter(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (UNLIKELY(relay->done))
+    if (!admit(relay, item))
         return;
     if (relay->stage->keep(relay->stage->publisher.context, item))
         flow_subscriber_on_next(relay->emitter.subscriber, item);
@@ -110,16 +139,20 @@ static void on_filter(void *self, const flow_item *item) {
 
 static void on_take(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (UNLIKELY(relay->done || !relay->remaining))
+    if (!admit(relay, item) || !relay->remaining)
         return;
     bool last = --relay->remaining == 0;
     flow_subscriber_on_next(relay->emitter.subscriber, item);
     if (last)
-        finish(relay, NULL, true);
+        finish_taking(relay);
 }
 
-static void on_error(void *self, flow_error *error) { finish(self, error, false); }
-static void on_complete(void *self) { finish(self, NULL, false); }
+static void on_error(void *self, flow_error *error) {
+    is_subscribed(self);
+    finish(self, error, false);
+}
+
+static void on_complete(void *self) { on_error(self, NULL); }
 
 /* Upstream has let us go, so we let downstream go (rule 3.13). */
 static void release_subscriber(void *self) {

@@ -12,6 +12,8 @@ flow_error error_forked =
                                "start workers with spawn, or open it after forking");
 flow_error error_bad_request = STATIC_ERROR(
     FLOW_EINVAL, "rule 3.9: non-positive subscription request; request at least one item");
+flow_error error_too_early = STATIC_ERROR(
+    FLOW_EPROTOCOL, "rule 1.9: the publisher signalled before on_subscribe; call that first");
 
 const char *flow_status_text(flow_status status) {
     switch (status) {

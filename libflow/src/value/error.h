@@ -18,6 +18,7 @@ extern flow_error error_no_memory;
 extern flow_error error_no_thread;
 extern flow_error error_forked;
 extern flow_error error_bad_request;
+extern flow_error error_too_early;
 
 /* For the status of a call that could not set a stream up. */
 static inline flow_error *error_of_setup(flow_status status) {

@@ -177,7 +177,8 @@ flow_error *list_add(struct list *list, const flow_item *item) {
         return error;
     }
     list->count++;
-    list->weight += item_weight(item);
+    /* By its encoded size, as a number weighs nothing until it is in a list. */
+    list->weight += item_weight(item) - (int64_t)item->size + (int64_t)(list->size - size_before);
     return NULL;
 }
 
