@@ -8,14 +8,12 @@ static flow_error overlapping = STATIC_ERROR(
 static flow_error dropped =
     STATIC_ERROR(FLOW_EGONE, "the publisher released its subscriber without ending the stream");
 
-enum { REQUESTER_AND_CANCELLER = 2 };
-
 struct feed {
     struct task requester;
     struct task *canceller;
     struct pipe *pipe; /* the subscriber keeps it past the writer's close, for late signals */
     atomic_bool signalling, subscribed;
-    atomic_int callers; /* tasks that may still be inside the publisher */
+    atomic_int callers; /* the requester, and any subscribe or cancel that has yet to return */
 
     os_lock lock;
     flow_subscription *subscription;
@@ -29,28 +27,31 @@ struct errand {
     flow_subscriber *subscriber;
 };
 
-static void stop(struct feed *feed, bool cancel) {
-    os_lock_acquire(&feed->lock);
-    flow_subscription *subscription = feed->subscription;
-    feed->subscription = NULL;
-    feed->stopped = true;
-    os_lock_release(&feed->lock);
-    if (subscription && cancel)
-        flow_subscription_cancel(subscription);
-    flow_subscription_release(subscription);
-}
-
 /* A source cleans up inside one of our calls, so the writer stays open until all have returned. */
 static void leave(struct feed *feed) {
     if (atomic_fetch_sub(&feed->callers, 1) == 1)
         flow_writer_close(&feed->pipe->writer);
 }
 
+static void stop(struct feed *feed, bool cancel) {
+    os_lock_acquire(&feed->lock);
+    flow_subscription *subscription = feed->subscription;
+    feed->subscription = NULL;
+    feed->stopped = true;
+    feed->callers += subscription != NULL; /* not from 0: the requester stops before it leaves */
+    os_lock_release(&feed->lock);
+    if (!subscription)
+        return;
+    if (cancel)
+        flow_subscription_cancel(subscription);
+    flow_subscription_release(subscription);
+    leave(feed);
+}
+
 static bool run_canceller(struct task *task) {
     struct feed *feed = ((struct errand *)task)->feed;
     stop(feed, true);
     task_wake(&feed->requester); /* it watches nothing until a subscription comes */
-    leave(feed);
     task_release(&feed->requester);
     return true;
 }
@@ -107,8 +108,10 @@ static void on_next(void *self, const flow_item *item) {
     struct feed *feed = self;
     if (!begin_signal(feed))
         return;
-    flow_writer_push(&feed->pipe->writer, item);
+    flow_status status = flow_writer_push(&feed->pipe->writer, item);
     atomic_store_explicit(&feed->signalling, false, memory_order_release);
+    if (UNLIKELY(status != FLOW_OK))
+        stop(feed, true); /* before the source's next step, which the canceller could miss */
 }
 
 /* `signalling` stays set, and aborting a stream that has ended does nothing. */
@@ -130,7 +133,7 @@ static void release(void *self) {
     task_release(&feed->requester);
 }
 
-static flow_subscriber *feed_new(flow_writer *writer, int callers) {
+static flow_subscriber *feed_new(flow_writer *writer, bool will_subscribe) {
     static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next,
                                                         on_error,         on_complete,  release};
     struct task *requester;
@@ -147,7 +150,7 @@ static flow_subscriber *feed_new(flow_writer *writer, int callers) {
     }
     struct feed *feed = (struct feed *)requester;
     feed->pipe = pipe_retain(pipe_of_writer(writer));
-    feed->callers = callers;
+    feed->callers = 1 + will_subscribe;
     feed->canceller = task_retain(canceller);
     ((struct errand *)canceller)->feed = (struct feed *)task_retain(requester);
     subscriber->callbacks = callbacks;
@@ -157,7 +160,7 @@ static flow_subscriber *feed_new(flow_writer *writer, int callers) {
 }
 
 flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
-    return writer ? feed_new(writer, REQUESTER_AND_CANCELLER) : NULL;
+    return writer ? feed_new(writer, false) : NULL;
 }
 
 static bool run_subscribe(struct task *task) {
@@ -178,7 +181,7 @@ void feed_start(flow_publisher *publisher, flow_writer *writer) {
         return;
     }
     struct errand *errand = (struct errand *)task;
-    errand->subscriber = feed_new(writer, REQUESTER_AND_CANCELLER + 1);
+    errand->subscriber = feed_new(writer, true);
     if (!errand->subscriber) {
         task_release(task);
         return;

@@ -1,0 +1,55 @@
+find_library(CMOCKA cmocka)
+if(NOT CMOCKA)
+  message(FATAL_ERROR "The C tests need cmocka. On Debian or Ubuntu: apt-get install libcmocka-dev")
+endif()
+option(LIBFLOW_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+# Optimizing the tests would cost more time than it saves.
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/arrow_sample.c support/harness.c support/puppet.c
+                                support/recorder.c support/subjects.c)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/libflow/include)
+target_link_libraries(test_support PUBLIC ${CMOCKA} ${CMAKE_DL_LIBS} pthread)
+
+add_library(test_factories MODULE support/factories.c)
+target_link_libraries(test_factories PRIVATE flow)
+
+function(add_c_test name)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+  # TSan must let a forked child start threads.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "TSAN_OPTIONS=die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0;ASAN_OPTIONS=detect_leaks=1")
+endfunction()
+
+foreach(name bad_peers broadcast channel checks errors objects pipe port process publisher_rules races
+             scale sources stages subscriber_rules)
+  add_c_test(${name} flow)
+endforeach()
+target_compile_definitions(test_sources PRIVATE FACTORIES="$<TARGET_FILE:test_factories>")
+add_dependencies(test_sources test_factories)
+
+# This one takes the core's own objects, so that the linker can come between them and glibc.
+add_c_test(failures flow_objects)
+target_sources(test_failures PRIVATE support/scarcity.c)
+foreach(function malloc calloc realloc aligned_alloc free pthread_create eventfd fcntl)
+  target_link_options(test_failures PRIVATE LINKER:--wrap=${function})
+endforeach()
+get_target_property(whole_program flow_objects INTERPROCEDURAL_OPTIMIZATION)
+if(whole_program)
+  target_link_options(test_failures PRIVATE -flto=auto)
+endif()
+
+if(LIBFLOW_FUZZ)
+  set(core ${PROJECT_SOURCE_DIR}/libflow)
+  add_executable(fuzz_list fuzz_list.c ${core}/src/value/list.c)
+  target_include_directories(fuzz_list PRIVATE ${core}/src)
+  target_compile_options(fuzz_list PRIVATE -O1 -fsanitize=fuzzer)
+  target_link_options(fuzz_list PRIVATE -fsanitize=fuzzer)
+  # The parser is compiled again above, with coverage; the archive supplies only what is missing.
+  add_library(flow_archive STATIC)
+  target_link_libraries(flow_archive PUBLIC flow_objects)
+  target_link_libraries(fuzz_list PRIVATE flow_archive)
+endif()

@@ -1,0 +1,12 @@
+/* A record batch of one dictionary-encoded column, whose two roots are tracked. */
+#ifndef ARROW_SAMPLE_H
+#define ARROW_SAMPLE_H
+
+#include "../../../libflow/src/value/arrow_abi.h"
+#include "harness.h"
+
+extern const int32_t sample_indexes[3];
+
+flow_object *sample_batch(void);
+
+#endif
