@@ -11,7 +11,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
                       "${CMAKE_SYSTEM_PROCESSOR}. Use a Linux container or WSL 2.")
 endif()
 
-option(LIBFLOW_BINDINGS "Build the Python and Java bindings (needs Python and a JDK)" ${SKBUILD})
+option(LIBFLOW_BINDINGS "Build the Python and Java bindings (needs Python and a JDK)" OFF)
 option(LIBFLOW_TESTS "Build the C tests, examples and benchmarks (needs cmocka)" OFF)
 set(LIBFLOW_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 

@@ -44,3 +44,4 @@ add_custom_command(
   COMMAND ${Java_JAR_EXECUTABLE} --create --no-compress --file ${jar} --manifest manifest -C ${classes} .
   DEPENDS ${compiled} flow flow_jni VERBATIM)
 add_custom_target(flow_jar ALL DEPENDS ${jar})
+configure_file(pom.xml.in ${PROJECT_BINARY_DIR}/libflow.pom @ONLY)

@@ -37,8 +37,8 @@ static void describe_exception(struct launch *launch) {
 static void start_guest(struct launch *launch) {
     void *module = PYTHON(void *, PyImport_ImportModule, const char *)("libflow._guest");
     const char *function = launch->library ? "embed" : "join";
-    if (!module ||
-        !PYTHON(void *, PyObject_CallMethod, void *, const char *, const char *, ...)(module, function, NULL))
+    if (!module || !PYTHON(void *, PyObject_CallMethod, void *, const char *, const char *,
+                           ...)(module, function, NULL))
         describe_exception(launch);
 }
 

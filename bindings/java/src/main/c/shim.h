@@ -8,9 +8,8 @@
 #include <string.h>
 
 #define NATIVE(result, name, ...)                                                                  \
-    JNIEXPORT result JNICALL Java_org_libflow_Core_##name(JNIEnv *env __attribute__((unused)),     \
-                                                          jclass core __attribute__((unused)),     \
-                                                          ##__VA_ARGS__)
+    JNIEXPORT result JNICALL Java_org_libflow_Core_##name(                                         \
+        JNIEnv *env __attribute__((unused)), jclass core __attribute__((unused)), ##__VA_ARGS__)
 
 #define LENGTH_OF(array) ((jsize)(sizeof(array) / sizeof((array)[0])))
 

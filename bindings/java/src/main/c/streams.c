@@ -56,8 +56,8 @@ static bool read_arguments(JNIEnv *env, jintArray kinds, jlongArray values, jobj
         (*env)->GetLongArrayRegion(env, values, i, 1, &value);
         jbyteArray bytes = (*env)->GetObjectArrayElement(env, data, i);
         if (bytes) {
-            items[i] = item_of(kind, handle(copy_bytes(env, bytes)),
-                               (*env)->GetArrayLength(env, bytes));
+            items[i] =
+                item_of(kind, handle(copy_bytes(env, bytes)), (*env)->GetArrayLength(env, bytes));
             (*env)->DeleteLocalRef(env, bytes);
             if (!items[i].data)
                 return false;
@@ -80,7 +80,8 @@ NATIVE(jlong, publisherNative, jbyteArray library, jbyteArray symbol, jintArray 
     SCOPED flow_object **objects = calloc(count + 1, sizeof(flow_object *));
     flow_publisher *publisher = NULL;
     flow_error *error = NULL;
-    if (path && name && items && objects && read_arguments(env, kinds, values, data, items, objects))
+    if (path && name && items && objects &&
+        read_arguments(env, kinds, values, data, items, objects))
         publisher = flow_native(path, name, items, count, &error);
     for (size_t i = 0; items && i < count; i++)
         free((void *)items[i].data);

@@ -23,7 +23,12 @@ final class Calls {
       encodeArguments(call, arguments == null ? new Object[] {null} : arguments);
       return new Source<>(
           Core.publisherOnPort(
-              Core.utf8(name), source.object(), call.bytes, call.size, call.objects, call.objectCount),
+              Core.utf8(name),
+              source.object(),
+              call.bytes,
+              call.size,
+              call.objects,
+              call.objectCount),
           type);
     } finally {
       call.clear();

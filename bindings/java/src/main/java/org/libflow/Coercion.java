@@ -115,7 +115,8 @@ final class Coercion {
     } else if (value instanceof Long whole) {
       return fromLong(whole, target);
     } else if (value instanceof Double real && target == Float.class) {
-      return inRange(real, real.floatValue(), Float.isFinite(real.floatValue()) || !Double.isFinite(real));
+      return inRange(
+          real, real.floatValue(), Float.isFinite(real.floatValue()) || !Double.isFinite(real));
     } else if (value instanceof BigInteger big) {
       return target == BigDecimal.class ? new BigDecimal(big) : outOfRange(big, target);
     } else if (value instanceof String text) {
@@ -152,9 +153,11 @@ final class Coercion {
     } else if (target == Byte.class) {
       return inRange(whole, (byte) value, (byte) value == value);
     } else if (target == Double.class) {
-      return inRange(whole, (double) value, (long) (double) value == value && value != Long.MAX_VALUE);
+      return inRange(
+          whole, (double) value, (long) (double) value == value && value != Long.MAX_VALUE);
     } else if (target == Float.class) {
-      return inRange(whole, (float) value, (long) (float) value == value && value != Long.MAX_VALUE);
+      return inRange(
+          whole, (float) value, (long) (float) value == value && value != Long.MAX_VALUE);
     } else if (target == BigInteger.class) {
       return BigInteger.valueOf(value);
     }

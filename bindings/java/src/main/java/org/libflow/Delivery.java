@@ -27,7 +27,8 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
   /** Guarded by this, which keeps a request or cancel from meeting a freed reader. */
   private boolean closed;
 
-  Delivery(long reader, Flow.Subscriber<Object> subscriber, Type type, Executor executor, int depth) {
+  Delivery(
+      long reader, Flow.Subscriber<Object> subscriber, Type type, Executor executor, int depth) {
     this.reader = reader;
     this.subscriber = subscriber;
     this.type = type;

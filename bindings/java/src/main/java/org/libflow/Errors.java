@@ -81,7 +81,9 @@ final class Errors {
         return original;
       }
       Throwable cause =
-          boxedCause.object() == 0 || causes == 0 ? null : fromCore(boxedCause.object(), causes - 1);
+          boxedCause.object() == 0 || causes == 0
+              ? null
+              : fromCore(boxedCause.object(), causes - 1);
       String message = Core.string(fields[1]);
       String type = Core.string(fields[2]);
       if (fields[5] != 0) {

@@ -24,9 +24,7 @@ final class Interpreter {
     PythonObject root = launch(executable);
     if (executable != null || !path.isEmpty()) {
       String wanted = executable == null ? null : executable.toString();
-      Object running =
-          Calls.await(
-              Calls.publisher(root.ref, "configure", Object.class, "", wanted, path), Long.MAX_VALUE);
+      Object running = root.call("libflow._guest:configure", wanted, path);
       if (running != null) {
         throw new IllegalStateException(
             "this process runs " + running + ", and cannot start " + executable + " beside it");
@@ -63,7 +61,9 @@ final class Interpreter {
   private static String fromEnvironment() {
     String named = System.getenv().getOrDefault("LIBFLOW_PYTHON", "");
     String environment = System.getenv().getOrDefault("VIRTUAL_ENV", "");
-    return !named.isEmpty() ? named : !environment.isEmpty() ? environment + "/bin/python" : "python3";
+    return !named.isEmpty()
+        ? named
+        : !environment.isEmpty() ? environment + "/bin/python" : "python3";
   }
 
   /** CPython aborts the process when it cannot initialize, so a child process tries it first. */
@@ -87,9 +87,12 @@ final class Interpreter {
               ? executable + " lacks the libflow package; install libflow's wheel with its pip"
               : executable + " cannot be embedded: " + said + advice);
     } catch (IOException missing) {
-      boolean garbled = !System.getProperty("native.encoding", "").equals("UTF-8") && !executable.matches("\\p{ASCII}*");
+      boolean garbled =
+          !System.getProperty("native.encoding", "").equals("UTF-8")
+              && !executable.matches("\\p{ASCII}*");
       throw new IllegalStateException(
-          missing.getMessage() + (garbled ? ". For this path, set LC_ALL=C.UTF-8" : advice), missing);
+          missing.getMessage() + (garbled ? ". For this path, set LC_ALL=C.UTF-8" : advice),
+          missing);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("interrupted while starting " + executable, interrupted);
@@ -119,7 +122,8 @@ final class Interpreter {
   /** An embedded interpreter is never finalized, so its atexit functions would not run. */
   static void runExitHandlers(long nanoseconds) {
     if (embedded != null) {
-      Calls.await(Calls.publisher(embedded.ref, "exit", Object.class, ""), nanoseconds);
+      Calls.await(
+          Calls.publisher(embedded.ref, "call", Object.class, "libflow._guest:leave"), nanoseconds);
     }
   }
 }

@@ -69,7 +69,8 @@ final class Library {
   private static void unpackAndLoad(String platform, Path directory) throws IOException {
     try {
       for (String name : new String[] {CORE, SHIM}) {
-        try (InputStream in = Library.class.getResourceAsStream("native/" + platform + "/" + name)) {
+        try (InputStream in =
+            Library.class.getResourceAsStream("native/" + platform + "/" + name)) {
           Files.copy(in, directory.resolve(name));
         }
       }

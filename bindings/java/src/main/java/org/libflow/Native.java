@@ -3,13 +3,15 @@ package org.libflow;
 import java.util.Objects;
 import java.util.concurrent.Flow;
 
-/** Streams that are written in C, or in anything that links to {@code libflow.so}. Needs no Python. */
+/**
+ * Streams that are written in C, or in anything that links to {@code libflow.so}. Needs no Python.
+ */
 public final class Native {
   private Native() {}
 
   /**
-   * Calls {@code flow_publisher *symbol(...)} in a shared library, once and on this thread.
-   * Nothing can check that the arguments match the C function's parameters.
+   * Calls {@code flow_publisher *symbol(...)} in a shared library, once and on this thread. Nothing
+   * can check that the arguments match the C function's parameters.
    *
    * @param <T> the type of the items
    * @param type what each item is converted to; {@code Object.class} leaves it alone

@@ -1,5 +1,10 @@
 package org.libflow;
 
+import java.io.File;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -58,6 +63,14 @@ final class Port {
     }
   }
 
+  static synchronized void extendLoader(List<?> paths) throws MalformedURLException {
+    URL[] urls = new URL[paths.size()];
+    for (int i = 0; i < urls.length; i++) {
+      urls[i] = new File((String) paths.get(i)).toURI().toURL();
+    }
+    loader = new URLClassLoader(urls, loader);
+  }
+
   static long register(Object target) {
     long token = lastToken.incrementAndGet();
     tokens.put(token, target);
@@ -87,7 +100,8 @@ final class Port {
   private static void dispatch(long[] event) {
     int kind = (int) event[0];
     if (kind == Core.SUBSCRIBE) {
-      Service.serve((Loan) tokens.get(event[1]), new Outlet(event[2]), event[3] == 0 ? null : event);
+      Service.serve(
+          (Loan) tokens.get(event[1]), new Outlet(event[2]), event[3] == 0 ? null : event);
     } else if (kind == Core.RELEASE) {
       Loan loan = (Loan) tokens.remove(event[1]);
       if (loan.onRelease != null) {

@@ -40,7 +40,8 @@ final class Publishers {
   }
 
   static boolean isPublisher(Object value) {
-    return value instanceof Flow.Publisher<?> || supertypeNamed(value.getClass(), PUBLISHER) != null;
+    return value instanceof Flow.Publisher<?>
+        || supertypeNamed(value.getClass(), PUBLISHER) != null;
   }
 
   static Flow.Publisher<?> toPublisher(Object value) {
@@ -78,7 +79,8 @@ final class Publishers {
     if (raw == Flow.Subscriber.class || raw.getName().equals(SUBSCRIBER)) {
       return Coercion.argumentOf(subscriber, 0);
     }
-    Type found = raw.getSuperclass() == null ? Object.class : itemTypeOf(raw.getGenericSuperclass());
+    Type found =
+        raw.getSuperclass() == null ? Object.class : itemTypeOf(raw.getGenericSuperclass());
     for (Type each : raw.getGenericInterfaces()) {
       found = found == Object.class ? itemTypeOf(each) : found;
     }

@@ -68,6 +68,15 @@ final class Service {
       }
       case "get" -> reply(Members.get(name), outlet);
       case "subscribe" -> subscribe(receiver, (Source<?>) arguments.get(0), outlet);
+      case "extend" -> {
+        Port.extendLoader(arguments);
+        reply(null, outlet);
+      }
+      case "collect" -> reply(new Opaque(System.getProperties().remove(name)), outlet);
+      case "deposit" -> {
+        System.getProperties().put(name, ((List<?>) arguments.get(0)).get(0));
+        reply(null, outlet);
+      }
       default -> throw new UnsupportedOperationException("unknown call " + call.get(0));
     }
   }
@@ -92,9 +101,12 @@ final class Service {
     outlet.end(null);
   }
 
-  /** The answer is an empty stream that ends after the subscriber's last callback. */
+  /** The answer's one item accepts the subscriber, and it ends after the last callback. */
   private static void subscribe(Object receiver, Source<?> source, Outlet outlet) {
     Flow.Subscriber<Object> subscriber = Publishers.toSubscriber(receiver);
+    if (outlet.awaitDemand()) {
+      outlet.writeResult(Collections.singletonList(null));
+    }
     Delivery delivery =
         source.withType(Publishers.itemTypeOf(receiver.getClass())).open(subscriber);
     source.release();

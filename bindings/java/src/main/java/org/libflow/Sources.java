@@ -54,7 +54,9 @@ final class Sources {
       throws Exception {
     if (consumed != null && consumed.getAndSet(true)) {
       throw new IllegalStateException(
-          "a " + original.getClass().getName() + " serves one subscriber, and has had it;"
+          "a "
+              + original.getClass().getName()
+              + " serves one subscriber, and has had it;"
               + " publish the method that makes it instead");
     }
     Object source = ArrowBatch.adapt(original, true);
@@ -71,7 +73,9 @@ final class Sources {
       }
     } else {
       throw new IllegalArgumentException(
-          "a " + source.getClass().getName() + " is not a stream; expected a Flow.Publisher, a"
+          "a "
+              + source.getClass().getName()
+              + " is not a stream; expected a Flow.Publisher, a"
               + " Reactive Streams Publisher, a Stream, an Iterable, an Iterator, a"
               + " CompletionStage, a ResultSet or, with libflow-arrow, an ArrowReader");
     }

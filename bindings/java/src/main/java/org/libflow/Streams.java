@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** The process's live streams, in every runtime, and the hook for errors that have nowhere to go. */
+/**
+ * The process's live streams, in every runtime, and the hook for errors that have nowhere to go.
+ */
 public final class Streams {
   /** Which side a stream is waiting for. */
   public enum Awaited {

@@ -192,7 +192,8 @@ final class Tensors {
     double magnitude =
         exponent == 31
             ? (fraction == 0 ? Double.POSITIVE_INFINITY : Double.NaN)
-            : Math.scalb((double) (exponent == 0 ? fraction : fraction + 1024), Math.max(exponent, 1) - 25);
+            : Math.scalb(
+                (double) (exponent == 0 ? fraction : fraction + 1024), Math.max(exponent, 1) - 25);
     return half < 0 ? -magnitude : magnitude;
   }
 }

@@ -1,0 +1,201 @@
+#include "launcher.h"
+
+#include "running_jvm.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { STACK_SIZE = 8 << 20, LOCAL_REFERENCES = 32, SECOND = 1000000000 };
+
+/* Each job gets a thread of its own: a JVM dislikes the primordial thread, and no thread of the
+ * user's is left attached. */
+static struct {
+    void (*run)(JNIEnv *env);
+    const char *library, *jar, *directory;
+    JavaVMInitArgs arguments;
+    sem_t done;
+    char failure[2048];
+} job;
+
+#define FAIL(...) (void)snprintf(job.failure, sizeof job.failure, __VA_ARGS__)
+
+static const char *run_job(void *(*start)(void *), const struct timespec *deadline) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    *job.failure = '\0';
+    sem_init(&job.done, 0, 0);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    int refused = pthread_create(&thread, &attributes, start, NULL);
+    pthread_attr_destroy(&attributes);
+    if (refused)
+        return "the system refused a thread";
+    while ((deadline ? sem_timedwait(&job.done, deadline) : sem_wait(&job.done)) &&
+           errno == EINTR) {
+    }
+    return *job.failure ? job.failure : NULL;
+}
+
+bool launcher_has_jvm(void) { return running_jvm(); }
+
+static _Thread_local bool is_creating;
+
+/* Some bad options make the JVM end the process. Its thread stops here instead. */
+static void on_abort(void) {
+    if (!is_creating)
+        return;
+    FAIL("it gave up while initializing, and has printed why; check the options");
+    sem_post(&job.done);
+    for (;;)
+        pause();
+}
+
+static void *create(void *unused) {
+    void *library = dlopen(job.library, RTLD_NOW | RTLD_GLOBAL);
+    jint (*create_jvm)(JavaVM **, void **, void *) =
+        library ? dlsym(library, "JNI_CreateJavaVM") : 0;
+    JavaVM *jvm;
+    void *env;
+    is_creating = true;
+    if (!create_jvm)
+        FAIL("%s", dlerror()); // NOLINT(concurrency-mt-unsafe)
+    else if (create_jvm(&jvm, &env, &job.arguments) != JNI_OK)
+        FAIL("it refused to start, and has printed why; check the options");
+    else
+        (*jvm)->DetachCurrentThread(jvm);
+    sem_post(&job.done);
+    return unused;
+}
+
+const char *launcher_create_jvm(const char *library, char **options, int count) {
+    JavaVMOption *all = calloc((size_t)count + 1, sizeof *all);
+    char *locale = strdup(setlocale(LC_ALL, NULL)); // NOLINT(concurrency-mt-unsafe)
+    const char *failure = "out of memory";
+    if (all && locale) {
+        all[0] = (JavaVMOption){"abort", on_abort};
+        for (int i = 0; i < count; i++)
+            all[i + 1].optionString = options[i];
+        job.library = library;
+        job.arguments = (JavaVMInitArgs){JNI_VERSION_1_8, count + 1, all, JNI_FALSE};
+        failure = run_job(create, NULL);
+        (void)setlocale(LC_ALL, locale); // NOLINT(concurrency-mt-unsafe): the JVM has changed it
+    }
+    free(locale);
+    free(all);
+    return failure;
+}
+
+static void describe_exception(JNIEnv *env) {
+    jthrowable thrown = (*env)->ExceptionOccurred(env);
+    if (!thrown)
+        return;
+    (*env)->ExceptionClear(env);
+    jmethodID describe = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, thrown), "toString",
+                                             "()Ljava/lang/String;");
+    jstring text = (*env)->CallObjectMethod(env, thrown, describe);
+    const char *utf = (*env)->ExceptionCheck(env) ? NULL : (*env)->GetStringUTFChars(env, text, 0);
+    FAIL("%s", utf ? utf : "an exception that cannot be printed");
+    (*env)->ExceptionClear(env);
+    if (utf)
+        (*env)->ReleaseStringUTFChars(env, text, utf);
+}
+
+static void *attach(void *unused) {
+    JavaVM *jvm = running_jvm();
+    JNIEnv *env;
+    if (jvm && (*jvm)->AttachCurrentThreadAsDaemon(jvm, (void **)&env, NULL) == JNI_OK) {
+        if ((*env)->EnsureLocalCapacity(env, LOCAL_REFERENCES) == JNI_OK)
+            job.run(env);
+        describe_exception(env);
+        (*jvm)->DetachCurrentThread(jvm);
+    } else {
+        FAIL("it has shut down");
+    }
+    sem_post(&job.done);
+    return unused;
+}
+
+/* Calls a constructor, or else a method of `receiver`; or nothing, once there is an exception. */
+static jobject invoke(JNIEnv *env, const char *class_name, jobject receiver, const char *name,
+                      const char *signature, ...) {
+    jclass type = (*env)->ExceptionCheck(env) ? NULL : (*env)->FindClass(env, class_name);
+    jmethodID method = type ? (*env)->GetMethodID(env, type, name, signature) : NULL;
+    if (!method)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, signature);
+    jobject result = receiver ? (*env)->CallObjectMethodV(env, receiver, method, arguments)
+                              : (*env)->NewObjectV(env, type, method, arguments);
+    va_end(arguments);
+    return (*env)->ExceptionCheck(env) ? NULL : result;
+}
+
+/* NewStringUTF expects modified UTF-8. */
+static jstring new_string(JNIEnv *env, const char *text) {
+    jbyteArray bytes = (*env)->NewByteArray(env, (jsize)strlen(text));
+    if (!bytes)
+        return NULL;
+    (*env)->SetByteArrayRegion(env, bytes, 0, (jsize)strlen(text), (const jbyte *)text);
+    return invoke(env, "java/lang/String", NULL, "<init>", "([BLjava/lang/String;)V", bytes,
+                  (*env)->NewStringUTF(env, "UTF-8"));
+}
+
+/* For a JVM that somebody else started, without the jar. */
+static jclass load_from_jar(JNIEnv *env) {
+    jobject url = invoke(env, "java/net/URL", NULL, "<init>", "(Ljava/lang/String;)V",
+                         new_string(env, job.jar));
+    jobjectArray urls =
+        url ? (*env)->NewObjectArray(env, 1, (*env)->GetObjectClass(env, url), url) : 0;
+    jobject loader =
+        invoke(env, "java/net/URLClassLoader", NULL, "<init>", "([Ljava/net/URL;)V", urls);
+    return loader ? invoke(env, "java/lang/ClassLoader", loader, "loadClass",
+                           "(Ljava/lang/String;)Ljava/lang/Class;",
+                           (*env)->NewStringUTF(env, "org.libflow.Service"))
+                  : NULL;
+}
+
+static void start_guest(JNIEnv *env) {
+    jclass service = (*env)->FindClass(env, "org/libflow/Service");
+    if (!service) {
+        (*env)->ExceptionClear(env);
+        service = load_from_jar(env);
+    }
+    jmethodID start =
+        service ? (*env)->GetStaticMethodID(env, service, "startAsGuest", "(Ljava/lang/String;)V")
+                : 0;
+    jstring directory = start ? new_string(env, job.directory) : NULL;
+    if (directory)
+        (*env)->CallStaticVoidMethod(env, service, start, directory);
+}
+
+const char *launcher_start_guest(const char *jar, const char *directory) {
+    job.run = start_guest;
+    job.jar = jar;
+    job.directory = directory;
+    return run_job(attach, NULL);
+}
+
+/* DestroyJavaVM does the same, but first waits for every thread that is not a daemon. */
+static void shut_down(JNIEnv *env) {
+    jclass type = (*env)->FindClass(env, "java/lang/Shutdown");
+    jmethodID method = type ? (*env)->GetStaticMethodID(env, type, "shutdown", "()V") : NULL;
+    if (method)
+        (*env)->CallStaticVoidMethod(env, type, method);
+}
+
+void launcher_run_shutdown_hooks(double seconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    long nanoseconds = deadline.tv_nsec + (long)(seconds * SECOND);
+    deadline = (struct timespec){deadline.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    job.run = shut_down;
+    run_job(attach, &deadline);
+}

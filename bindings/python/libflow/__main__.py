@@ -1,0 +1,102 @@
+"""python -m libflow: where the jar is, and whether everything works."""
+
+import argparse
+import os
+import sys
+import sysconfig
+from collections.abc import Callable
+
+import libflow
+
+from . import _launcher, jvm
+
+
+def find_libpython() -> str:
+    """The shared library that a JVM would load in order to be this interpreter."""
+    version = sysconfig.get_config_var("LDVERSION")
+    directories = sysconfig.get_config_var("LIBDIR"), os.path.join(sys.base_prefix, "lib")
+    names = f"libpython{version}.so.1.0", f"libpython{version}.so"
+    places = [os.path.join(directory, name) for directory in directories for name in names]
+    for place in places:
+        if os.path.isfile(place):
+            return place
+    raise RuntimeError(
+        f"it has no shared libpython; tried {', '.join(dict.fromkeys(places))}. On Debian or "
+        f"Ubuntu install libpython{version}; a Python built from source needs --enable-shared"
+    )
+
+
+def find_core() -> str:
+    with open("/proc/self/maps", "rb") as maps:
+        paths = {line.split(maxsplit=5)[-1].strip() for line in maps if b"/libflow.so" in line}
+    return ", ".join(map(os.fsdecode, sorted(paths)))
+
+
+def stream_from_java() -> str:
+    return f"received {list(jvm.publisher('java.util.List#of', 'one item'))}"
+
+
+def stream_to_java() -> str:
+    subscriber = jvm.call("java.net.http.HttpResponse$BodySubscribers#ofByteArray")
+    libflow.publisher([[b"one item"]]).subscribe(subscriber)
+    return f"sent {list(subscriber.publisher('getBody').timeout(30))}"
+
+
+def doctor() -> int:
+    checks: dict[str, Callable[[], str]] = {
+        "libflow": lambda: f"{libflow.__version__}, core {find_core()}",
+        "jar": lambda: _launcher.JAR,
+        "Python": lambda: f"{sys.version.split()[0]}, {sys.executable}",
+        "libpython": find_libpython,
+        "JDK": lambda: (
+            f"{jvm.call('java.lang.System#getProperty', 'java.version')}, {_launcher.find_jvm()}"
+        ),
+        "JVM to Python": stream_from_java,
+        "Python to JVM": stream_to_java,
+    }
+    failures = 0
+    for name, check in checks.items():
+        try:
+            print(f"ok    {name}: {check()}")
+        except Exception as error:
+            print(f"FAIL  {name}: {error}")
+            failures += 1
+    return 1 if failures else 0
+
+
+def classpath() -> int:
+    print(_launcher.JAR)
+    return 0
+
+
+def embedding() -> int:
+    """The first field takes whatever else the interpreter has printed."""
+    try:
+        fields = (
+            "",
+            libflow.__version__,
+            sys.executable,
+            find_libpython(),
+            sys.getfilesystemencoding(),
+        )
+    except RuntimeError as error:
+        sys.exit(str(error))
+    sys.stdout.flush()
+    sys.stdout.buffer.write(b"\0".join(map(os.fsencode, fields)))
+    return 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m libflow")
+    commands = parser.add_subparsers(required=True, metavar="{classpath,doctor}")
+    commands.add_parser("classpath", help="print the path of the jar").set_defaults(run=classpath)
+    commands.add_parser(
+        "doctor", help="report the JDK, libpython and core, and stream an item each way"
+    ).set_defaults(run=doctor)
+    commands.add_parser("embedding").set_defaults(run=embedding)  # for the jar's launcher
+    status: int = parser.parse_args().run()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+"""Answers other runtimes' subscriptions to Python objects. docs/bindings.md has the calls."""
+
+import contextvars
+import functools
+import importlib
+from collections.abc import Awaitable
+from typing import Any
+
+from . import _native
+from ._core import lib
+from ._outlet import Outlet
+from ._publisher import Start
+from ._sources import Home, drive
+
+
+class Root:
+    """Calls to this name the functions of modules."""
+
+
+def serve(target: object, writer: _native.Writer) -> None:
+    outlet = Outlet(writer)
+    try:
+        if isinstance(target, Start):
+            target.context.copy().run(target.serve, outlet)
+        elif (call := writer.call()) is None:
+            contextvars.Context().run(drive, target, outlet, Home())
+        elif outlet.is_over():
+            outlet.end()
+        else:
+            contextvars.Context().run(_answer, target, outlet, *call)
+    except BaseException as error:
+        outlet.end(error)
+
+
+def _resolve(receiver: object, name: str) -> Any:
+    if isinstance(receiver, Root):
+        module, _, path = name.partition(":")
+        if not module or not path:
+            raise ValueError(f"{name!r} must have the form module:function")
+        receiver, name = importlib.import_module(module), path
+    return functools.reduce(getattr, name.split("."), receiver)
+
+
+def _answer(
+    receiver: object,
+    outlet: Outlet,
+    operation: str,
+    name: str,
+    arguments: list[Any],
+    keywords: dict[str, Any],
+) -> None:
+    if operation == "process":
+        arguments[0] = outlet.input = arguments[0].reader()
+        outlet.writer.follow(arguments[0])
+    elif operation not in ("publish", "call"):
+        raise ValueError(f"unknown call {operation!r}")
+    result = _resolve(receiver, name)(*arguments, **keywords)
+
+    if operation != "call":
+        drive(result, outlet, Home())
+    elif isinstance(result, Awaitable):
+        from . import _tasks
+
+        _tasks.start(_tasks.reply, result, outlet, Home().settle())
+    else:
+        if outlet.writer.wait(None) == lib.FLOW_OK:
+            outlet.writer.reply([result])
+        outlet.end()

@@ -1,0 +1,146 @@
+"""Big numbers, identifiers and time, to and from their CBOR tags."""
+
+import decimal
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+TEXT_INSTANT, EPOCH_INSTANT, POSITIVE_BIGNUM, NEGATIVE_BIGNUM, DECIMAL = range(5)
+IDENTIFIER = 37
+EPOCH_DATE, INSTANT, DURATION, TEXT_DATE = 100, 1001, 1002, 1004
+LOCAL_TIME, LOCAL_DATE_TIME = 0x666C6F01, 0x666C6F02
+
+# The keys of RFC 9581's time maps, and the nanoseconds in a unit of each.
+SECONDS, NANOS = 1, -9
+FRACTIONS = {-3: 1_000_000, -6: 1_000, NANOS: 1}
+
+LOCAL_EPOCH = datetime(1970, 1, 1)
+EPOCH = LOCAL_EPOCH.replace(tzinfo=UTC)
+DAY = timedelta(days=1)
+
+# Wide enough that nothing is rounded, whatever the caller's context is.
+EXACT = decimal.Context(
+    prec=decimal.MAX_PREC,
+    Emax=decimal.MAX_EMAX,
+    Emin=decimal.MIN_EMIN,
+    traps=[decimal.InvalidOperation, decimal.Inexact, decimal.Clamped, decimal.Overflow],
+)
+
+
+class Tagged:
+    """A tag inside another's content."""
+
+    def __init__(self, tag: int, content: object) -> None:
+        self.pair = tag, content
+
+
+def _time_map(span: timedelta) -> dict[int, int]:
+    seconds = span.days * 86400 + span.seconds
+    nanos = span.microseconds * 1000 + getattr(span, "nanoseconds", 0)  # pandas has them
+    return {SECONDS: seconds, NANOS: nanos} if nanos else {SECONDS: seconds}
+
+
+def _lower_datetime(value: datetime) -> tuple[int, object]:
+    if value.utcoffset() is None:
+        return LOCAL_DATE_TIME, _time_map(value.replace(tzinfo=None) - LOCAL_EPOCH)
+    return INSTANT, _time_map(value - EPOCH)
+
+
+def _lower_time(value: time) -> tuple[int, object]:
+    if value.tzinfo is not None and value.utcoffset() is None:
+        raise ValueError("a time in a named zone has no offset without a date; send a datetime")
+    local = datetime.combine(LOCAL_EPOCH, value, None) - LOCAL_EPOCH
+    return LOCAL_TIME, _time_map((local - (value.utcoffset() or timedelta())) % DAY)
+
+
+def _lower_decimal(value: Decimal) -> tuple[int, object]:
+    exponent = value.as_tuple().exponent
+    if not isinstance(exponent, int):
+        raise ValueError(f"{value!r} is not finite; send it as a float or as text")
+    return DECIMAL, [exponent, int(value.scaleb(-exponent, EXACT))]
+
+
+def _lower_integer(value: int) -> tuple[int, object]:
+    tag, magnitude = (NEGATIVE_BIGNUM, ~value) if value < 0 else (POSITIVE_BIGNUM, value)
+    return tag, magnitude.to_bytes((magnitude.bit_length() + 7) // 8)
+
+
+# A datetime is a date, so it comes first.
+LOWERINGS: dict[type, Callable[[Any], tuple[int, object]]] = {
+    datetime: _lower_datetime,
+    date: lambda value: (EPOCH_DATE, value.toordinal() - EPOCH.toordinal()),
+    time: _lower_time,
+    timedelta: lambda value: (DURATION, _time_map(value)),
+    Decimal: _lower_decimal,
+    UUID: lambda value: (IDENTIFIER, value.bytes),
+    int: _lower_integer,
+    Tagged: lambda value: value.pair,
+}
+
+
+def _expect(content: Any, *kinds: type) -> Any:
+    if type(content) not in kinds:
+        raise ValueError("its content has the wrong type")
+    return content
+
+
+def _span(parts: Any) -> timedelta:
+    if SECONDS not in _expect(parts, dict):
+        raise ValueError("it has no seconds")
+    nanos = 0
+    for key, part in parts.items():
+        if key != SECONDS:
+            if key not in FRACTIONS:
+                raise ValueError(f"key {key!r} is not supported")
+            nanos += _expect(part, int) * FRACTIONS[key]
+    return timedelta(0, _expect(parts[SECONDS], int, float), nanos // 1000)
+
+
+def _lift_time(parts: Any) -> time:
+    span = _span(parts)
+    if span.days:
+        raise ValueError("it is not within a day")
+    return (LOCAL_EPOCH + span).time()
+
+
+def _lift_text_instant(content: Any) -> datetime:
+    value = datetime.fromisoformat(_expect(content, str).upper())
+    if value.tzinfo is None:
+        raise ValueError("it has no offset")
+    return value.astimezone(UTC)
+
+
+def _lift_decimal(content: Any) -> Decimal:
+    exponent, mantissa = _expect(content, list)
+    return Decimal(_expect(mantissa, int)).scaleb(_expect(exponent, int), EXACT)
+
+
+LIFTINGS: dict[int, Callable[[Any], object]] = {
+    TEXT_INSTANT: _lift_text_instant,
+    EPOCH_INSTANT: lambda content: EPOCH + _span({SECONDS: content}),
+    POSITIVE_BIGNUM: lambda content: int.from_bytes(_expect(content, bytes)),
+    NEGATIVE_BIGNUM: lambda content: ~int.from_bytes(_expect(content, bytes)),
+    DECIMAL: _lift_decimal,
+    IDENTIFIER: lambda content: UUID(bytes=_expect(content, bytes)),
+    EPOCH_DATE: lambda content: date.fromordinal(EPOCH.toordinal() + _expect(content, int)),
+    INSTANT: lambda content: EPOCH + _span(content),
+    DURATION: _span,
+    TEXT_DATE: lambda content: date.fromisoformat(_expect(content, str)),
+    LOCAL_TIME: _lift_time,
+    LOCAL_DATE_TIME: lambda content: LOCAL_EPOCH + _span(content),
+}
+
+
+def lift(tag: int, content: object) -> object:
+    try:
+        if lifting := LIFTINGS.get(tag):
+            return lifting(content)
+        from ._tensors import from_tagged
+
+        return from_tagged(tag, content)
+    except ArithmeticError:
+        raise ValueError(f"CBOR tag {tag} is beyond the range of Python's type for it") from None
+    except ValueError as invalid:
+        raise ValueError(f"CBOR tag {tag} cannot be read: {invalid}") from None

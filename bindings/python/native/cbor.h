@@ -1,0 +1,22 @@
+/* The numbers of RFC 8949 that the encoder and the decoder share. */
+#ifndef FLOW_PYTHON_CBOR_H
+#define FLOW_PYTHON_CBOR_H
+
+enum major { UNSIGNED, NEGATIVE, BYTES, TEXT, ARRAY, MAP, TAG, SIMPLE };
+
+enum info {
+    SIMPLE_FALSE = 20,
+    SIMPLE_TRUE,
+    SIMPLE_NULL,
+    ONE_BYTE = 24,
+    TWO_BYTES,
+    FOUR_BYTES,
+    EIGHT_BYTES,
+    INDEFINITE = 31
+};
+
+enum { BREAK = 0xFF, SELF_DESCRIBED = 55799 };
+
+#define NONE_AS_ITEM "None cannot be an item (rule 2.13); wrap it in a list or a dict"
+
+#endif

@@ -1,0 +1,311 @@
+/* From an item to a Python value. The bytes may be hostile: no length in them is trusted. */
+#include "cbor.h"
+#include "native.h"
+
+#include <math.h>
+
+enum { MAX_PRESIZE = 64, MAX_TAG_DEPTH = 4, KEY_SLOTS = 512, MAX_KEY_SIZE = 23 };
+
+struct decoder {
+    const uint8_t *at, *end;
+    const flow_item *item;
+    int open_tags;
+    PyObject *path;
+};
+
+/* Records repeat their keys, and a string that is used again has its hash already. */
+static struct key {
+    PyObject *text;
+    uint8_t encoded[1 + MAX_KEY_SIZE];
+} keys[KEY_SLOTS];
+
+static PyObject *malformed(const char *problem) {
+    return PyErr_Format(PyExc_ValueError, "malformed CBOR: %s", problem);
+}
+
+static inline bool has_bytes(const struct decoder *decoder, uint64_t count) {
+    return count <= (uint64_t)(decoder->end - decoder->at) || malformed("it ends early");
+}
+
+static inline bool read_argument(struct decoder *decoder, int info, uint64_t *argument) {
+    *argument = (uint64_t)info;
+    if (info < ONE_BYTE)
+        return true;
+    if (info > EIGHT_BYTES)
+        return malformed("a reserved length code");
+    unsigned width = 1U << (info - ONE_BYTE);
+    if (!has_bytes(decoder, width))
+        return false;
+    uint64_t value = 0;
+    for (const uint8_t *end = decoder->at + width; decoder->at < end;)
+        value = value << 8 | *decoder->at++;
+    *argument = value;
+    return true;
+}
+
+/* Of bytes or elements, or -1 if indefinite. Each takes a byte at least. */
+static inline bool read_length(struct decoder *decoder, int info, Py_ssize_t *length) {
+    uint64_t argument = UINT64_MAX;
+    bool valid = info == INDEFINITE ||
+                 (read_argument(decoder, info, &argument) && has_bytes(decoder, argument));
+    *length = (Py_ssize_t)argument;
+    return valid;
+}
+
+static inline bool has_more(struct decoder *decoder, Py_ssize_t length, Py_ssize_t seen) {
+    if (length >= 0)
+        return seen < length;
+    bool is_break = decoder->at < decoder->end && *decoder->at == BREAK;
+    decoder->at += is_break;
+    return !is_break;
+}
+
+static inline PyObject *new_string(enum major major, const void *data, Py_ssize_t size) {
+    return major == TEXT ? PyUnicode_DecodeUTF8(data, size, NULL)
+                         : PyBytes_FromStringAndSize(data, size);
+}
+
+static bool read_chunk(struct decoder *decoder, enum major major, char *joined, Py_ssize_t *size) {
+    Py_ssize_t length = -1;
+    if (!has_bytes(decoder, 1))
+        return false;
+    int initial = *decoder->at++;
+    if (initial >> 5 == (int)major && !read_length(decoder, initial & 31, &length))
+        return false;
+    if (length < 0)
+        return malformed("a string has a chunk of another kind");
+    if (joined)
+        memcpy(joined + *size, decoder->at, (size_t)length);
+    decoder->at += length;
+    *size += length;
+    return true;
+}
+
+/* The first pass measures, and the second copies. */
+static PyObject *join_chunks(struct decoder *decoder, enum major major) {
+    struct decoder ahead = *decoder;
+    Py_ssize_t size = 0;
+    while (has_more(&ahead, -1, 0))
+        if (!read_chunk(&ahead, major, NULL, &size))
+            return NULL;
+    char *joined = malloc((size_t)size + 1);
+    if (!joined)
+        return PyErr_NoMemory();
+    for (size = 0; has_more(decoder, -1, 0);)
+        read_chunk(decoder, major, joined, &size);
+    PyObject *string = new_string(major, joined, size);
+    free(joined);
+    return string;
+}
+
+static inline PyObject *read_string(struct decoder *decoder, enum major major, Py_ssize_t length) {
+    if (length < 0)
+        return join_chunks(decoder, major);
+    decoder->at += length;
+    return new_string(major, decoder->at - length, length);
+}
+
+static PyObject *read_value(struct decoder *decoder, int depth);
+
+static PyObject *read_list(struct decoder *decoder, Py_ssize_t length, int depth) {
+    Py_ssize_t presized = length > 0 && length <= MAX_PRESIZE ? length : 0;
+    PyObject *list = PyList_New(presized);
+    for (Py_ssize_t i = 0; list && has_more(decoder, length, i); i++) {
+        PyObject *element = read_value(decoder, depth);
+        if (!element || (presized ? PyList_SetItem(list, i, Py_NewRef(element))
+                                  : PyList_Append(list, element)) < 0) {
+            refusal_at_index(&decoder->path, i);
+            Py_CLEAR(list);
+        }
+        Py_XDECREF(element);
+    }
+    return list;
+}
+
+/* A tuple leaves as a list, and as a key it must come back as a tuple. Takes `key`. */
+static PyObject *make_hashable(PyObject *key) {
+    if (key && PyDict_CheckExact(key)) {
+        refuse("a dict cannot be a key in Python; use text or a list");
+        Py_CLEAR(key);
+    }
+    if (!key || !PyList_CheckExact(key))
+        return key;
+    PyObject *tuple = PyTuple_New(Py_SIZE(key));
+    for (Py_ssize_t i = 0; tuple && i < Py_SIZE(key); i++) {
+        PyObject *part = make_hashable(Py_NewRef(PyList_GetItem(key, i)));
+        if (!part || PyTuple_SetItem(tuple, i, part) < 0)
+            Py_CLEAR(tuple);
+    }
+    Py_DECREF(key);
+    return tuple;
+}
+
+static inline PyObject *read_key(struct decoder *decoder, int depth) {
+    const uint8_t *encoded = decoder->at;
+    size_t size = encoded < decoder->end ? (uint8_t)(*encoded - (TEXT << 5)) : SIZE_MAX;
+    if (size > MAX_KEY_SIZE || size >= (size_t)(decoder->end - encoded))
+        return make_hashable(read_value(decoder, depth));
+
+    size_t hash = size * 61 + encoded[size] * (size_t)17 + encoded[(size + 1) / 2] * (size_t)7;
+    struct key *key = &keys[(hash + encoded[size > 0]) % KEY_SLOTS];
+    size_t same = 0;
+    while (same <= size && key->encoded[same] == encoded[same])
+        same++;
+    if (UNLIKELY(same <= size)) {
+        PyObject *text = new_string(TEXT, encoded + 1, (Py_ssize_t)size);
+        if (!text)
+            return NULL;
+        Py_XDECREF(key->text);
+        key->text = text;
+        memcpy(key->encoded, encoded, size + 1);
+    }
+    decoder->at += size + 1;
+    return Py_NewRef(key->text);
+}
+
+static inline bool read_entry(struct decoder *decoder, PyObject *dict, Py_ssize_t seen, int depth) {
+    PyObject *key = read_key(decoder, depth);
+    if (!key)
+        return false;
+    PyObject *value = read_value(decoder, depth);
+    bool done = value && PyDict_SetItem(dict, key, value) == 0 &&
+                (PyDict_Size(dict) > seen ||
+                 refuse("two keys collide, as 1, 1.0 and true do in Python; make them differ"));
+    if (!done)
+        refusal_at(&decoder->path, key);
+    Py_DECREF(key);
+    Py_XDECREF(value);
+    return done;
+}
+
+static PyObject *read_dict(struct decoder *decoder, Py_ssize_t length, int depth) {
+    PyObject *dict = PyDict_New();
+    for (Py_ssize_t seen = 0; dict && has_more(decoder, length, seen); seen++)
+        if (!read_entry(decoder, dict, seen, depth))
+            Py_CLEAR(dict);
+    return dict;
+}
+
+static PyObject *read_attachment(struct decoder *decoder) {
+    uint64_t index = UINT64_MAX;
+    if (!has_bytes(decoder, 1))
+        return NULL;
+    int initial = *decoder->at++;
+    if (initial >> 5 == UNSIGNED && !read_argument(decoder, initial, &index))
+        return NULL;
+    if (index >= decoder->item->object_count)
+        return malformed("it refers to an object that the item does not have");
+    return object_to_python(decoder->item->objects[index]);
+}
+
+static PyObject *read_tagged(struct decoder *decoder, uint64_t tag, int depth) {
+    if (tag == FLOW_TAG_OBJECT)
+        return read_attachment(decoder);
+    if (++decoder->open_tags > MAX_TAG_DEPTH)
+        return malformed("tags are nested too deeply");
+    bool is_marker = tag == SELF_DESCRIBED;
+    PyObject *content = read_value(decoder, is_marker ? depth : FLOW_MAX_DEPTH - MAX_TAG_DEPTH);
+    decoder->open_tags--;
+    return is_marker || !content ? content
+                                 : call_hook(HOOK_LIFT, "(KN)", (unsigned long long)tag, content);
+}
+
+static double half_to_double(uint64_t half) {
+    int exponent = (int)(half >> 10 & 31);
+    double fraction = (double)(half & 1023);
+    double magnitude = exponent == 31 ? (half & 1023 ? NAN : INFINITY)
+                       : exponent     ? ldexp(fraction + 1024, exponent - 25)
+                                      : ldexp(fraction, -24);
+    return half & 0x8000 ? -magnitude : magnitude;
+}
+
+static inline PyObject *new_simple(int info, uint64_t bits) {
+    union {
+        uint64_t bits;
+        double real;
+    } wide = {bits};
+    union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)bits};
+    switch (info) {
+    case SIMPLE_FALSE: Py_RETURN_FALSE;
+    case SIMPLE_TRUE: Py_RETURN_TRUE;
+    case SIMPLE_NULL: Py_RETURN_NONE;
+    case TWO_BYTES: return PyFloat_FromDouble(half_to_double(bits));
+    case FOUR_BYTES: return PyFloat_FromDouble(narrow.real);
+    case EIGHT_BYTES: return PyFloat_FromDouble(wide.real);
+    default: return malformed("a simple value that has no meaning here");
+    }
+}
+
+static inline PyObject *new_integer(uint64_t magnitude, bool negative) {
+    if (magnitude <= INT64_MAX)
+        return PyLong_FromLongLong(negative ? ~(int64_t)magnitude : (int64_t)magnitude);
+    PyObject *big = PyLong_FromUnsignedLongLong(magnitude);
+    PyObject *value = big && negative ? PyNumber_Invert(big) : Py_XNewRef(big);
+    Py_XDECREF(big);
+    return value;
+}
+
+static PyObject *read_value(struct decoder *decoder, int depth) {
+    if (!has_bytes(decoder, 1))
+        return NULL;
+    enum major major = *decoder->at >> 5;
+    int info = *decoder->at++ & 31;
+    if (major >= BYTES && major <= MAP) {
+        Py_ssize_t length;
+        if (!read_length(decoder, info, &length))
+            return NULL;
+        if (major <= TEXT)
+            return read_string(decoder, major, length);
+        if (depth >= FLOW_MAX_DEPTH)
+            return PyErr_Format(PyExc_ValueError, "it has more than %d levels", FLOW_MAX_DEPTH);
+        return (major == MAP ? read_dict : read_list)(decoder, length, depth + 1);
+    }
+    uint64_t argument;
+    if (!read_argument(decoder, info, &argument))
+        return NULL;
+    return major == SIMPLE ? new_simple(info, argument)
+           : major == TAG  ? read_tagged(decoder, argument, depth)
+                           : new_integer(argument, major == NEGATIVE);
+}
+
+static PyObject *read_whole(struct decoder *decoder, int depth) {
+    decoder->at = decoder->item->data;
+    decoder->end = decoder->at + decoder->item->size;
+    PyObject *value = read_value(decoder, depth);
+    if (!value || (decoder->at == decoder->end && value != Py_None))
+        return value;
+    Py_DECREF(value);
+    if (decoder->at != decoder->end)
+        return malformed("more bytes follow the value");
+    return PyErr_Format(PyExc_ValueError, NONE_AS_ITEM);
+}
+
+PyObject *decode_item(const flow_item *item, int depth, int64_t index) {
+    struct decoder decoder = {.item = item};
+    PyObject *value;
+    switch (item->kind) {
+    case FLOW_BOOL: return PyBool_FromLong(item->integer != 0);
+    case FLOW_INT: return PyLong_FromLongLong(item->integer);
+    case FLOW_FLOAT: return PyFloat_FromDouble(item->real);
+    case FLOW_BYTES: return new_string(BYTES, item->data, (Py_ssize_t)item->size);
+    case FLOW_OBJECT: return object_to_python(item->objects[0]);
+    case FLOW_TEXT: value = new_string(TEXT, item->data, (Py_ssize_t)item->size); break;
+    default: value = read_whole(&decoder, depth);
+    }
+    if (UNLIKELY(!value))
+        refusal_explain(&decoder.path, depth, index);
+    return value;
+}
+
+PyObject *py_decode(PyObject *Py_UNUSED(module), PyObject *data) {
+    PyObject *bytes = PyBytes_FromObject(data); /* a snapshot: tags run Python code */
+    if (!bytes)
+        return NULL;
+    flow_item item = {FLOW_CBOR, .data = PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes)};
+    PyObject *value = decode_item(&item, 0, -1);
+    Py_DECREF(bytes);
+    return value;
+}

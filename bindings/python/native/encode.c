@@ -1,0 +1,269 @@
+/* From a Python value to an item. The exact built-in types are handled here; _values.lower turns
+ * any other into one of them, an Object or a tag. */
+#include "cbor.h"
+#include "native.h"
+
+#include <endian.h>
+
+enum { MAX_HEAD = 9 };
+
+void encoder_init(struct encoder *encoder, bool for_network) {
+    memset(encoder, 0, offsetof(struct encoder, first_bytes));
+    encoder->bytes = encoder->first_bytes;
+    encoder->capacity = sizeof encoder->first_bytes;
+    encoder->for_network = for_network;
+}
+
+void encoder_clear(struct encoder *encoder) {
+    if (encoder->bytes != encoder->first_bytes)
+        free(encoder->bytes);
+    for (uint32_t i = 0; i < encoder->object_count; i++)
+        flow_object_release(encoder->objects[i]);
+    if (encoder->objects)
+        free((void *)encoder->objects);
+    Py_XDECREF(encoder->kept);
+}
+
+static bool no_memory(void) {
+    PyErr_NoMemory();
+    return false;
+}
+
+static bool grow(struct encoder *encoder, size_t more) {
+    size_t capacity = encoder->size + (more > encoder->capacity ? more : encoder->capacity);
+    bool is_first = encoder->bytes == encoder->first_bytes;
+    uint8_t *bytes = realloc(is_first ? NULL : encoder->bytes, capacity);
+    if (!bytes)
+        return no_memory();
+    if (is_first)
+        memcpy(bytes, encoder->first_bytes, encoder->size);
+    encoder->bytes = bytes;
+    encoder->capacity = capacity;
+    return true;
+}
+
+static inline bool reserve(struct encoder *encoder, size_t more) {
+    return more <= encoder->capacity - encoder->size || grow(encoder, more);
+}
+
+/* Always stores eight bytes, which is quicker than a loop, and keeps as many as count. */
+static inline void put_wide(struct encoder *encoder, enum major major, int info, uint64_t value) {
+    int width = 1 << (info - ONE_BYTE);
+    uint64_t bits = htobe64(value << (64 - 8 * width));
+    encoder->bytes[encoder->size] = (uint8_t)(major << 5 | info);
+    memcpy(encoder->bytes + encoder->size + 1, &bits, sizeof bits);
+    encoder->size += 1 + width;
+}
+
+static inline bool put_head(struct encoder *encoder, enum major major, uint64_t value) {
+    if (!reserve(encoder, MAX_HEAD))
+        return false;
+    if (value < ONE_BYTE)
+        encoder->bytes[encoder->size++] = (uint8_t)(major << 5 | value);
+    else if (value <= UINT16_MAX)
+        put_wide(encoder, major, value <= UINT8_MAX ? ONE_BYTE : TWO_BYTES, value);
+    else
+        put_wide(encoder, major, value <= UINT32_MAX ? FOUR_BYTES : EIGHT_BYTES, value);
+    return true;
+}
+
+/* Fills `item` and returns its kind; or 0 if the value is of no plain kind, or RAISED. */
+static inline int view_plain(PyObject *value, flow_item *item) {
+    PyTypeObject *type = Py_TYPE(value);
+    Py_ssize_t size = 0;
+    if (type == &PyLong_Type) {
+        int overflow;
+        item->integer = PyLong_AsLongLongAndOverflow(value, &overflow);
+        return overflow ? 0 : FLOW_INT;
+    }
+    if (type == &PyUnicode_Type) {
+        item->data = PyUnicode_AsUTF8AndSize(value, &size);
+        item->size = (size_t)size;
+        return item->data ? FLOW_TEXT : RAISED;
+    }
+    if (type == &PyFloat_Type) {
+        item->real = PyFloat_AsDouble(value);
+        return FLOW_FLOAT;
+    }
+    if (type == &PyBytes_Type) {
+        item->data = PyBytes_AsString(value);
+        item->size = (size_t)PyBytes_Size(value);
+        return FLOW_BYTES;
+    }
+    item->integer = value == Py_True;
+    return type == &PyBool_Type ? FLOW_BOOL : 0;
+}
+
+static inline bool put_plain(struct encoder *encoder, int kind, const flow_item *item) {
+    if (kind == FLOW_INT)
+        return item->integer < 0 ? put_head(encoder, NEGATIVE, ~(uint64_t)item->integer)
+                                 : put_head(encoder, UNSIGNED, (uint64_t)item->integer);
+    if (kind == FLOW_BOOL)
+        return put_head(encoder, SIMPLE, item->integer ? SIMPLE_TRUE : SIMPLE_FALSE);
+    if (!reserve(encoder, MAX_HEAD + item->size))
+        return false;
+    if (kind == FLOW_FLOAT) {
+        uint64_t bits;
+        memcpy(&bits, &item->real, sizeof bits);
+        put_wide(encoder, SIMPLE, EIGHT_BYTES, bits);
+        return true;
+    }
+    put_head(encoder, kind == FLOW_TEXT ? TEXT : BYTES, item->size);
+    memcpy(encoder->bytes + encoder->size, item->data, item->size);
+    encoder->size += item->size;
+    return true;
+}
+
+static bool is_container(PyObject *value) {
+    return PyDict_CheckExact(value) || PyList_CheckExact(value) || PyTuple_CheckExact(value);
+}
+
+static bool is_attachable(const struct encoder *encoder, PyObject *value) {
+    return !encoder->for_network && PyObject_TypeCheck(value, object_type);
+}
+
+static bool attach(struct encoder *encoder, PyObject *value) {
+    flow_object *object = object_handle(value);
+    uint32_t count = encoder->object_count;
+    if (!object)
+        return false;
+    if (!(count & (count - 1))) { /* full at each power of two */
+        void *grown = realloc((void *)encoder->objects, (2 * (size_t)count + 1) * sizeof(void *));
+        if (!grown)
+            return no_memory();
+        encoder->objects = (flow_object **)grown;
+    }
+    encoder->objects[encoder->object_count++] = flow_object_retain(object);
+    return true;
+}
+
+static bool put_value(struct encoder *encoder, PyObject *value, int depth);
+
+/* Lowering runs user code, which could drop a borrowed reference. */
+static bool put_borrowed(struct encoder *encoder, PyObject *value, int depth) {
+    Py_INCREF(value);
+    bool done = put_value(encoder, value, depth);
+    Py_DECREF(value);
+    return done;
+}
+
+static bool put_sequence(struct encoder *encoder, PyObject *sequence, int depth) {
+    bool is_list = PyList_CheckExact(sequence);
+    Py_ssize_t count = Py_SIZE(sequence);
+    if (!put_head(encoder, ARRAY, (uint64_t)count))
+        return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!put_borrowed(encoder, (is_list ? PyList_GetItem : PyTuple_GetItem)(sequence, i),
+                          depth)) {
+            refusal_at_index(&encoder->path, i);
+            return false;
+        }
+        if (Py_SIZE(sequence) != count)
+            return refuse("the list changed while it was being sent; send a copy");
+    }
+    return true;
+}
+
+static bool put_dict(struct encoder *encoder, PyObject *dict, int depth) {
+    Py_ssize_t remaining = PyDict_Size(dict);
+    bool done = put_head(encoder, MAP, (uint64_t)remaining);
+    PyObject *key;
+    PyObject *value;
+    for (Py_ssize_t at = 0; done && PyDict_Next(dict, &at, &key, &value); remaining--) {
+        Py_INCREF(key);
+        Py_INCREF(value);
+        done = put_value(encoder, key, depth) && put_value(encoder, value, depth);
+        if (!done)
+            refusal_at(&encoder->path, key);
+        Py_DECREF(key);
+        Py_DECREF(value);
+    }
+    return done && (!remaining || refuse("the dict changed while it was being sent; send a copy"));
+}
+
+/* A pair: a tag or None, and the content. */
+static PyObject *lower(const struct encoder *encoder, PyObject *value) {
+    return call_hook(HOOK_LOWER, "(OO)", value, encoder->for_network ? Py_True : Py_False);
+}
+
+static bool put_lowered(struct encoder *encoder, PyObject *pair, int depth) {
+    PyObject *tag = PyTuple_GetItem(pair, 0);
+    if (tag == Py_None)
+        return put_value(encoder, PyTuple_GetItem(pair, 1), depth);
+    return put_head(encoder, TAG, PyLong_AsUnsignedLong(tag)) &&
+           put_value(encoder, PyTuple_GetItem(pair, 1), 0); /* its few levels are not the user's */
+}
+
+static bool put_value(struct encoder *encoder, PyObject *value, int depth) {
+    flow_item plain = {0};
+    int kind = view_plain(value, &plain);
+    if (kind)
+        return kind != RAISED && put_plain(encoder, kind, &plain);
+    if (value == Py_None)
+        return put_head(encoder, SIMPLE, SIMPLE_NULL);
+    if (is_container(value)) {
+        if (depth >= FLOW_MAX_DEPTH)
+            return refuse("it has a cycle, or more than 128 levels");
+        return (PyDict_CheckExact(value) ? put_dict : put_sequence)(encoder, value, depth + 1);
+    }
+    if (is_attachable(encoder, value))
+        return put_head(encoder, TAG, FLOW_TAG_OBJECT) &&
+               put_head(encoder, UNSIGNED, encoder->object_count) && attach(encoder, value);
+    PyObject *pair = lower(encoder, value);
+    bool done = pair && put_lowered(encoder, pair, depth);
+    Py_XDECREF(pair);
+    return done;
+}
+
+static bool finish(const struct encoder *encoder, flow_kind kind, flow_item *item) {
+    *item = (flow_item){.kind = kind,
+                        .object_count = encoder->object_count,
+                        .data = kind == FLOW_CBOR ? encoder->bytes : NULL,
+                        .size = encoder->size,
+                        .objects = encoder->objects};
+    return true;
+}
+
+static bool make_item(struct encoder *encoder, PyObject *value, int depth, flow_item *item) {
+    *item = (flow_item){0};
+    int kind = view_plain(value, item);
+    if (kind) {
+        item->kind = (flow_kind)kind;
+        return kind != RAISED;
+    }
+    if (is_container(value))
+        return put_value(encoder, value, depth) && finish(encoder, FLOW_CBOR, item);
+    if (is_attachable(encoder, value))
+        return attach(encoder, value) && finish(encoder, FLOW_OBJECT, item);
+    if (value == Py_None) {
+        PyErr_SetString(PyExc_TypeError, NONE_AS_ITEM);
+        return false;
+    }
+    PyObject *pair = lower(encoder, value);
+    Py_XDECREF(encoder->kept);
+    if (!(encoder->kept = pair))
+        return false;
+    if (PyTuple_GetItem(pair, 0) == Py_None)
+        return make_item(encoder, PyTuple_GetItem(pair, 1), depth, item);
+    return put_lowered(encoder, pair, depth) && finish(encoder, FLOW_CBOR, item);
+}
+
+bool encode_item(struct encoder *encoder, PyObject *value, int depth, int64_t index,
+                 flow_item *item) {
+    if (make_item(encoder, value, depth, item))
+        return true;
+    refusal_explain(&encoder->path, depth, index);
+    return false;
+}
+
+PyObject *py_encode(PyObject *Py_UNUSED(module), PyObject *value) {
+    struct encoder encoder;
+    flow_item item;
+    encoder_init(&encoder, true);
+    bool done = encode_item(&encoder, value, 0, -1, &item) &&
+                (item.kind == FLOW_CBOR || put_plain(&encoder, (int)item.kind, &item));
+    PyObject *bytes =
+        done ? PyBytes_FromStringAndSize((char *)encoder.bytes, (Py_ssize_t)encoder.size) : NULL;
+    encoder_clear(&encoder);
+    return bytes;
+}

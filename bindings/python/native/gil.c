@@ -1,0 +1,65 @@
+/* When to let others run. Giving up the GIL costs a whole switch interval if another thread is
+ * busy, so the loops spin briefly while they hold it, and share it by the clock. */
+#include "native.h"
+
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MILLISECOND = 1000000,
+    /* A waiting thread asks for the GIL after 5 ms, and starts again at each release that it
+     * misses. So a turn must be longer than that. */
+    GIL_TURN = 8 * MILLISECOND,
+    /* A gap this long means that the interpreter has switched threads by itself. */
+    GIL_LOST = 4 * MILLISECOND,
+    /* A sleeping task needs up to three rounds of its loop to wake. */
+    LOOP_TURN = MILLISECOND,
+    SIGNAL_CHECK = 100 * MILLISECOND
+};
+
+int64_t clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * (int64_t)(1000 * MILLISECOND) + now.tv_nsec;
+}
+
+bool share_gil(struct turn *turn) {
+    int64_t now = clock_now();
+    bool was_lost = now - turn->last >= GIL_LOST;
+    turn->last = now;
+    if (!was_lost && now - turn->start < GIL_TURN)
+        return true;
+    if (!was_lost)
+        PyEval_RestoreThread(PyEval_SaveThread());
+    turn->start = now;
+    return PyErr_CheckSignals() == 0;
+}
+
+bool loop_turn_is_over(struct turn *turn) {
+    int64_t now = clock_now();
+    if (!turn->start)
+        turn->start = now;
+    if (now - turn->start < LOOP_TURN)
+        return false;
+    turn->start = 0;
+    return true;
+}
+
+/* Only this thread runs signal handlers, so the others need not wake to look. */
+static bool is_main_thread(void) { return syscall(SYS_gettid) == getpid(); }
+
+int wait_without_gil(flow_status (*attempt)(void *subject, int64_t timeout), void *subject,
+                     int64_t timeout) {
+    for (bool sliced = true;; sliced = is_main_thread()) {
+        bool is_last = !sliced || (timeout != FLOW_FOREVER && timeout <= SIGNAL_CHECK);
+        PyThreadState *thread = PyEval_SaveThread();
+        flow_status status = attempt(subject, is_last ? timeout : SIGNAL_CHECK);
+        PyEval_RestoreThread(thread);
+        if (status != FLOW_TIMEOUT || is_last)
+            return status;
+        if (PyErr_CheckSignals() < 0)
+            return RAISED;
+        timeout -= timeout == FLOW_FOREVER ? 0 : SIGNAL_CHECK;
+    }
+}

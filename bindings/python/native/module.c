@@ -1,0 +1,121 @@
+#include "native.h"
+
+PyTypeObject *object_type, *buffer_type, *port_type, *reader_type, *next_type, *writer_type;
+
+static struct {
+    const char *module, *name;
+    PyObject *function;
+} hooks[] = {
+    [HOOK_LOWER] = {"libflow._values", "lower"},
+    [HOOK_LIFT] = {"libflow._tags", "lift"},
+    [HOOK_ADOPT] = {"libflow._values", "adopt"},
+    [HOOK_EXPLAIN] = {"libflow._errors", "explain_refusal"},
+    [HOOK_FROM_CORE] = {"libflow._errors", "from_address"},
+    [HOOK_CANCELLED] = {"libflow._errors", "Cancelled"},
+};
+
+PyObject *call_hook(enum hook hook, const char *format, ...) {
+    if (!hooks[hook].function) {
+        PyObject *module = PyImport_ImportModule(hooks[hook].module);
+        PyObject *function = module ? PyObject_GetAttrString(module, hooks[hook].name) : NULL;
+        Py_XDECREF(module);
+        if (!function)
+            return NULL;
+        hooks[hook].function = function;
+    }
+    va_list values;
+    va_start(values, format);
+    PyObject *arguments = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *result = arguments ? PyObject_CallObject(hooks[hook].function, arguments) : NULL;
+    Py_XDECREF(arguments);
+    return result;
+}
+
+PyObject *raise_object(PyObject *exception) {
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    return NULL;
+}
+
+PyObject *take_exception(void) {
+    PyObject *type;
+    PyObject *exception;
+    PyObject *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    PyErr_NormalizeException(&type, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return exception;
+}
+
+int parse_address(PyObject *number, void *address) {
+    *(void **)address = PyLong_AsVoidPtr(number);
+    return !PyErr_Occurred();
+}
+
+int parse_timeout(PyObject *seconds, void *nanoseconds) {
+    const double longest = 1e9; /* about 32 years */
+    double value = seconds == Py_None ? longest : PyFloat_AsDouble(seconds);
+    if (PyErr_Occurred())
+        return false;
+    if (!(value >= 0)) {
+        PyErr_Format(PyExc_ValueError, "a timeout is None, or at least 0 seconds; got %R", seconds);
+        return false;
+    }
+    *(int64_t *)nanoseconds = value >= longest ? FLOW_FOREVER : (int64_t)(value * 1e9);
+    return true;
+}
+
+PyObject *address_or_no_memory(void *address) {
+    return address ? PyLong_FromVoidPtr(address) : PyErr_NoMemory();
+}
+
+void free_instance(PyObject *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
+}
+
+static PyMethodDef functions[] = {
+    {"encode", py_encode, METH_O},
+    {"decode", py_decode, METH_O},
+    {"port_publisher", py_port_publisher, METH_VARARGS},
+    {"native_publisher", py_native_publisher, METH_VARARGS},
+    {"reclaim", py_reclaim, METH_O},
+    {"tensor_new", py_tensor_new, METH_VARARGS},
+    {"arrow_new", py_arrow_new, METH_VARARGS},
+    {"arrow_export", py_arrow_export, METH_O},
+    {"arrow_pull", py_arrow_pull, METH_O},
+    {"arrow_stream", py_arrow_stream, METH_O},
+    {NULL},
+};
+
+static bool add_type(PyObject *module, PyTypeObject **type, PyType_Spec *spec, PyTypeObject *base) {
+    *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
+    return *type && PyModule_AddType(module, *type) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "libflow._native",
+                                     .m_size = -1, .m_methods = functions};
+    if (!flow_version_supports(FLOW_VERSION_MAJOR, FLOW_VERSION_MINOR))
+        return PyErr_Format(PyExc_ImportError,
+                            "the libflow package is version %d.%d.%d, but this process has loaded "
+                            "libflow %s; use the same version of the wheel and the jar",
+                            FLOW_VERSION_MAJOR, FLOW_VERSION_MINOR, FLOW_VERSION_PATCH,
+                            flow_version());
+    PyObject *module = PyModule_Create(&definition);
+    if (module && add_type(module, &object_type, &object_spec, NULL) &&
+        add_type(module, &buffer_type, &buffer_spec, object_type) &&
+        add_type(module, &port_type, &port_spec, NULL) &&
+        add_type(module, &reader_type, &reader_spec, NULL) &&
+        add_type(module, &next_type, &next_spec, NULL) &&
+        add_type(module, &writer_type, &writer_spec, NULL))
+        return module;
+    Py_XDECREF(module);
+    return NULL;
+}

@@ -1,0 +1,161 @@
+/* libflow._native: what runs once for each item, on the stable Python ABI. Everything else is
+ * Python over CFFI, and the two pass the core's handles as integers.
+ *
+ * The GIL guards every structure here. A function that returns false or NULL has raised. */
+#ifndef FLOW_PYTHON_NATIVE_H
+#define FLOW_PYTHON_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <flow.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Beside the core's statuses: an exception is set. */
+enum { RAISED = -100 };
+
+/* ---- module.c ---- */
+
+extern PyTypeObject *object_type, *buffer_type, *port_type, *reader_type, *next_type, *writer_type;
+extern PyType_Spec object_spec, buffer_spec, port_spec, reader_spec, next_spec, writer_spec;
+
+/* Calls a function of the package, importing its module when it is first needed. */
+enum hook { HOOK_LOWER, HOOK_LIFT, HOOK_ADOPT, HOOK_EXPLAIN, HOOK_FROM_CORE, HOOK_CANCELLED };
+PyObject *call_hook(enum hook hook, const char *format, ...);
+
+/* Takes `exception`, which may be NULL if making it raised. Returns NULL. */
+PyObject *raise_object(PyObject *exception);
+
+/* Takes the exception that is set, with its traceback. */
+PyObject *take_exception(void);
+
+/* For PyArg_Parse's "O&": a handle, and seconds or None as a timeout. */
+int parse_address(PyObject *number, void *address);
+int parse_timeout(PyObject *seconds, void *nanoseconds);
+
+/* For the result of a constructor of the core's. */
+PyObject *address_or_no_memory(void *address);
+
+void free_instance(PyObject *self);
+
+/* ---- gil.c ---- */
+
+int64_t clock_now(void);
+
+/* How long a loop has kept the GIL, or an event loop, to itself. */
+struct turn {
+    int64_t start, last;
+};
+
+/* For a loop that may run no bytecode: lets other threads and signal handlers in. */
+bool share_gil(struct turn *turn);
+
+/* Whether a task should let its event loop run. The next call starts a new turn. */
+bool loop_turn_is_over(struct turn *turn);
+
+/* Repeats `attempt` without the GIL while it says FLOW_TIMEOUT, heeding Ctrl-C. */
+int wait_without_gil(flow_status (*attempt)(void *subject, int64_t timeout), void *subject,
+                     int64_t timeout);
+
+/* ---- object.c ---- */
+
+typedef struct {
+    PyObject ob_base;
+    flow_object *object;
+    Py_ssize_t exports; /* of a buffer: they keep `object` past a close */
+    bool closed;
+} Object;
+
+/* Borrowed, for as long as no Python code runs. */
+flow_object *object_handle(PyObject *self);
+void object_release_if_unused(Object *self);
+
+/* The Python object that was lent as `object`, or else a wrapper of it. */
+PyObject *object_to_python(flow_object *object);
+
+/* ---- port.c ---- */
+
+flow_port *port_handle(PyObject *self);
+
+/* The port that has lent Python's objects. */
+extern flow_port *home_port;
+
+/* ---- encode.c, decode.c ---- */
+
+/* The levels that wrap a call's arguments and its result. They also tell a refusal its subject. */
+enum { CALL_DEPTH = -2, RESULT_DEPTH = -1 };
+
+struct encoder {
+    uint8_t *bytes;
+    size_t size, capacity;
+    flow_object **objects;
+    uint32_t object_count;
+    bool for_network;
+    PyObject *kept; /* what the item points into */
+    PyObject *path;
+    uint8_t first_bytes[512];
+};
+
+void encoder_init(struct encoder *encoder, bool for_network);
+void encoder_clear(struct encoder *encoder);
+
+/* `item` lasts until the encoder is cleared. `index` is for the message of a refusal. */
+bool encode_item(struct encoder *encoder, PyObject *value, int depth, int64_t index,
+                 flow_item *item);
+
+PyObject *decode_item(const flow_item *item, int depth, int64_t index);
+
+/* ---- refusal.c ---- */
+
+bool refuse(const char *reason);
+
+/* While an exception passes up through a value, gathers the keys that led to it. */
+void refusal_at(PyObject **path, PyObject *key);
+void refusal_at_index(PyObject **path, Py_ssize_t index);
+
+/* Replaces the exception with one that names the value's place. */
+void refusal_explain(PyObject **path, int depth, int64_t index);
+
+/* ---- reader.c, next.c, writer.c ---- */
+
+enum { READER_BATCH = 64 };
+
+typedef struct {
+    PyObject ob_base;
+    flow_reader *reader;
+    size_t at, count;
+    size_t fetched; /* becomes `count`; it is written without the GIL */
+    int64_t delivered;
+    int depth;
+    bool busy;    /* a read is under way, perhaps without the GIL */
+    bool stopped; /* cancelled, closed or failed */
+    bool closing, ended, on_request;
+    struct turn gil_turn, loop_turn;
+    flow_item items[READER_BATCH];
+} Reader;
+
+/* FLOW_OK with a new `*item`, FLOW_TIMEOUT, FLOW_END or RAISED. */
+int reader_read(Reader *self, int64_t timeout, PyObject **item);
+
+PyObject *next_new(PyObject *reader);
+
+/* Takes `writer`. */
+PyObject *writer_new(flow_writer *writer, const flow_item *call);
+
+/* ---- The module's functions ---- */
+
+PyObject *py_encode(PyObject *module, PyObject *value);
+PyObject *py_decode(PyObject *module, PyObject *data);
+PyObject *py_port_publisher(PyObject *module, PyObject *args);
+PyObject *py_native_publisher(PyObject *module, PyObject *args);
+PyObject *py_reclaim(PyObject *module, PyObject *address);
+PyObject *py_tensor_new(PyObject *module, PyObject *args);
+PyObject *py_arrow_new(PyObject *module, PyObject *args);
+PyObject *py_arrow_export(PyObject *module, PyObject *batch);
+PyObject *py_arrow_pull(PyObject *module, PyObject *stream);
+PyObject *py_arrow_stream(PyObject *module, PyObject *owner);
+
+#endif

@@ -1,0 +1,229 @@
+/* Reader: the iterator. libflow.Reader adds the rest of its methods. */
+#include "native.h"
+
+static void dispose_if_closing(Reader *self) {
+    flow_reader *reader = self->reader;
+    if (!self->closing || self->busy)
+        return;
+    self->reader = NULL;
+    flow_reader_close(reader);
+}
+
+/* Cancelling wakes a watch, so that its listener is not left behind. */
+static void stop(Reader *self) {
+    self->stopped = true;
+    self->count = 0;
+    if (self->reader)
+        flow_reader_cancel(self->reader);
+}
+
+/* A subscriber's stream stays live until its last callback has returned. */
+static void stop_at_end(Reader *self) {
+    stop(self);
+    self->closing |= !self->on_request;
+}
+
+static flow_status take(void *subject, int64_t timeout) {
+    Reader *self = subject;
+    size_t count;
+    flow_status status = flow_reader_take(self->reader, self->items, READER_BATCH, &count, timeout);
+    self->fetched = count;
+    return status;
+}
+
+static int take_waiting(Reader *self, int64_t timeout) {
+    if (!share_gil(&self->gil_turn))
+        return RAISED;
+    int status = take(self, timeout ? FLOW_BRIEFLY : 0);
+    if (status != FLOW_TIMEOUT || !timeout || timeout == FLOW_BRIEFLY)
+        return status;
+    return wait_without_gil(take, self, timeout);
+}
+
+static int raise_cancelled(const char *why) {
+    raise_object(call_hook(HOOK_CANCELLED, "(s)", why));
+    return RAISED;
+}
+
+static int refill(Reader *self, int64_t timeout) {
+    int status = self->stopped ? FLOW_CANCELLED : take_waiting(self, timeout);
+    if (self->stopped && status != RAISED)
+        return self->ended ? FLOW_END : raise_cancelled("this reader is closed");
+    if (status == FLOW_OK) {
+        self->at = 0;
+        self->count = self->fetched;
+    }
+    if (status == FLOW_OK || status == FLOW_TIMEOUT || status == RAISED)
+        return status;
+
+    if (status == FLOW_FAILED)
+        raise_object(
+            call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(flow_reader_error(self->reader))));
+    else if (status == FLOW_CANCELLED)
+        raise_cancelled("the stream that this one feeds was cancelled");
+    self->ended = status == FLOW_END;
+    stop_at_end(self);
+    return self->ended ? FLOW_END : RAISED;
+}
+
+static int convert(Reader *self, PyObject **result) {
+    const flow_item *item = &self->items[self->at++];
+    *result = decode_item(item, self->depth, self->delivered++);
+    if (UNLIKELY(item->object_count))
+        flow_reader_forget(self->reader); /* so that the user's close is the last one */
+    if (*result)
+        return FLOW_OK;
+    stop_at_end(self);
+    return RAISED;
+}
+
+int reader_read(Reader *self, int64_t timeout, PyObject **item) {
+    if (UNLIKELY(self->busy)) {
+        PyErr_SetString(PyExc_RuntimeError,
+                        "another thread is reading from this reader; guard it with a lock");
+        return RAISED;
+    }
+    self->busy = true;
+    int status = self->at < self->count ? FLOW_OK : refill(self, timeout);
+    if (status == FLOW_OK)
+        status = convert(self, item);
+    self->busy = false;
+    if (UNLIKELY(self->closing))
+        dispose_if_closing(self);
+    return status;
+}
+
+static PyObject *next(PyObject *object) {
+    Reader *self = (Reader *)object;
+    /* Making these runs no other code, so they need no guard. */
+    if (self->at < self->count && !self->busy) {
+        const flow_item *item = &self->items[self->at];
+        if (item->kind == FLOW_INT || item->kind == FLOW_FLOAT) {
+            self->at++;
+            self->delivered++;
+            return item->kind == FLOW_INT ? PyLong_FromLongLong(item->integer)
+                                          : PyFloat_FromDouble(item->real);
+        }
+    }
+    PyObject *item = NULL;
+    reader_read(self, FLOW_FOREVER, &item);
+    return item;
+}
+
+/* An item, None at the end, or NotImplemented on timeout. */
+static PyObject *read_item(PyObject *self, PyObject *seconds) {
+    int64_t timeout;
+    PyObject *item = NULL;
+    int status =
+        parse_timeout(seconds, &timeout) ? reader_read((Reader *)self, timeout, &item) : RAISED;
+    if (status == FLOW_TIMEOUT)
+        Py_RETURN_NOTIMPLEMENTED;
+    return status == FLOW_END ? Py_NewRef(Py_None) : item;
+}
+
+/* False when it is time to watch, True at the end, or the stream's error. Only `on_next` raises. */
+static PyObject *deliver(PyObject *self, PyObject *on_next) {
+    for (;;) {
+        PyObject *item;
+        int status = reader_read((Reader *)self, FLOW_BRIEFLY, &item);
+        if (status != FLOW_OK)
+            return status == RAISED ? take_exception() : PyBool_FromLong(status == FLOW_END);
+        PyObject *result = PyObject_CallFunctionObjArgs(on_next, item, NULL);
+        Py_DECREF(item);
+        if (!result)
+            return NULL;
+        Py_DECREF(result);
+    }
+}
+
+static PyObject *request(PyObject *object, PyObject *number) {
+    Reader *self = (Reader *)object;
+    int overflow;
+    int64_t count = PyLong_AsLongLongAndOverflow(number, &overflow);
+    if (count == -1 && PyErr_Occurred())
+        return NULL;
+    if (!self->stopped)
+        flow_reader_request(self->reader, overflow > 0 ? INT64_MAX : count);
+    Py_RETURN_NONE;
+}
+
+/* False if it has stopped, and no event will come. */
+static PyObject *watch(PyObject *object, PyObject *args) {
+    Reader *self = (Reader *)object;
+    PyObject *port;
+    unsigned long long token;
+    if (!PyArg_ParseTuple(args, "O!K", port_type, &port, &token))
+        return NULL;
+    if (self->stopped || self->busy || self->at < self->count)
+        Py_RETURN_FALSE;
+    flow_reader_watch(self->reader, port_handle(port), token);
+    self->loop_turn.start = 0;
+    Py_RETURN_TRUE;
+}
+
+static PyObject *cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    stop((Reader *)self);
+    Py_RETURN_NONE;
+}
+
+static PyObject *close_reader(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    Reader *self = (Reader *)object;
+    stop(self);
+    self->closing = true;
+    dispose_if_closing(self);
+    Py_RETURN_NONE;
+}
+
+/* Takes the publisher. */
+static PyObject *open_reader(PyObject *type, PyObject *args) {
+    flow_publisher *publisher;
+    flow_window window;
+    int on_request;
+    int depth;
+    if (!PyArg_ParseTuple(args, "O&llpi", parse_address, &publisher, &window.items, &window.bytes,
+                          &on_request, &depth))
+        return NULL;
+    Reader *self = (Reader *)PyType_GenericAlloc((PyTypeObject *)type, 0);
+    if (self) {
+        self->depth = depth;
+        self->on_request = on_request;
+        flow_reader_open(publisher, &window, on_request ? FLOW_ON_REQUEST : FLOW_READ_AHEAD,
+                         &self->reader);
+    }
+    flow_publisher_release(publisher);
+    if (self && self->reader)
+        return (PyObject *)self;
+    Py_XDECREF((PyObject *)self);
+    return PyErr_NoMemory();
+}
+
+static void deallocate(PyObject *self) {
+    stop((Reader *)self);
+    flow_reader_close(((Reader *)self)->reader);
+    free_instance(self);
+}
+
+static PyMethodDef methods[] = {
+    {"_open", open_reader, METH_VARARGS | METH_CLASS},
+    {"_read", read_item, METH_O},
+    {"_deliver", deliver, METH_O},
+    {"_request", request, METH_O},
+    {"_watch", watch, METH_VARARGS},
+    {"_cancel", cancel, METH_NOARGS},
+    {"close", close_reader, METH_NOARGS,
+     "Cancel the stream, from any thread. A read that waits, or comes later, raises Cancelled."},
+    {NULL},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_iter, PyObject_SelfIter},
+    {Py_tp_iternext, next},
+    {Py_am_aiter, PyObject_SelfIter},
+    {Py_am_anext, next_new},
+    {Py_tp_methods, methods},
+    {Py_tp_dealloc, deallocate},
+    {0},
+};
+
+PyType_Spec reader_spec = {"libflow._native.Reader", sizeof(Reader), 0,
+                           Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -1,0 +1,121 @@
+"""What the tests and benchmarks share: places, Java builds, child processes and waiting."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("LIBFLOW_BUILD", ROOT / "build"))
+JAR = BUILD / "wheel" / "libflow.jar"
+C_EXAMPLES = BUILD / "c" / "examples"
+
+DEADLINE = 60
+SOAK_MINUTES = float(os.environ.get("LIBFLOW_SOAK", "0"))
+
+
+def repeats(short, long):
+    return long if SOAK_MINUTES else short
+
+
+def wait_until(condition, seconds=DEADLINE):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came to hold"
+        time.sleep(0.002)
+    return result
+
+
+def environment(**changes):
+    """For a child. A JVM there embeds this interpreter; None removes a variable."""
+    merged = os.environ | {"LIBFLOW_PYTHON": sys.executable} | changes
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(*command, status=0, seconds=DEADLINE, env=None, **options):
+    """Runs a child to its end, and checks its exit status unless that is None."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        timeout=seconds,
+        env=environment(**env or {}),
+        **options,
+    )
+    assert status in (None, done.returncode), f"{done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+@contextlib.contextmanager
+def exclusive(name):
+    """Among the parallel test processes."""
+    with open(BUILD / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def is_stale(product, *inputs):
+    return not product.exists() or any(i.stat().st_mtime > product.stat().st_mtime for i in inputs)
+
+
+def maven(*arguments, **options):
+    """Runs Maven, with the jar installed as a user would install it."""
+    command = "mvn", "-B", "-q", "-Daether.connector.basic.threads=16"
+    quick = {"MAVEN_OPTS": os.environ.get("MAVEN_OPTS", "") + " -XX:TieredStopAtLevel=1"}
+    installed = BUILD / "jar-installed"
+    with exclusive("maven"):
+        if is_stale(installed, JAR):
+            files = f"-Dfile={JAR}", f"-DpomFile={JAR.with_suffix('.pom')}"
+            run(*command, "install:install-file", *files, seconds=600, env=quick, cwd=BUILD)
+            installed.touch()
+        return run(*command, *arguments, seconds=600, env=quick, **options)
+
+
+def _dependencies(pom, listing):
+    if not pom.exists():
+        return []
+    if is_stale(listing, pom):
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath"
+        maven("-f", pom, goal, "-DexcludeGroupIds=org.libflow", f"-Dmdep.outputFile={listing}")
+    return listing.read_text().split(os.pathsep)
+
+
+def java_project(directory, *uses):
+    """Compiles a folder's Java, and returns its class path as a list.
+
+    That has its classes, the class paths in `uses`, the libraries in its pom.xml, and the jar.
+    """
+    name = str(directory).replace("/", "-")
+    source, classes, built = ROOT / directory, BUILD / "java" / name, BUILD / "java" / f"{name}.ok"
+    classes.parent.mkdir(parents=True, exist_ok=True)
+    with exclusive(name):
+        libraries = _dependencies(source / "pom.xml", BUILD / "java" / f"{name}.classpath")
+        entries = [classes, *(entry for used in uses for entry in used), *libraries, JAR]
+        classpath = list(dict.fromkeys(map(str, entries)))
+        files = [file for file in source.rglob("*.java") if file.name != "module-info.java"]
+        if is_stale(built, JAR, *files):
+            shutil.rmtree(classes, ignore_errors=True)
+            flags = (
+                "--release=17",
+                "-encoding",
+                "UTF-8",
+                "-proc:none",
+                "-Xlint:all,-path",
+                "-Werror",
+            )
+            quick = "-J-XX:TieredStopAtLevel=1"
+            run(
+                "javac", quick, *flags, "-cp", joined(classpath), "-d", classes, *files, seconds=600
+            )
+            for resources in source.glob("src/main/resources"):
+                shutil.copytree(resources, classes, dirs_exist_ok=True)
+            built.touch()
+    return classpath
+
+
+def joined(classpath):
+    return os.pathsep.join(map(str, classpath))

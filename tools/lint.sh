@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+
+# Runs a command on the project's files that match the patterns before "--".
+on_files() {
+  local patterns=()
+  while [[ $1 != -- ]]; do patterns+=("$1") && shift; done
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 "${@:2}"
+}
+
+java_format() { on_files '*.java' -- java -jar "$build"/tools/google-java-format*.jar "$@"; }
+
+format() {
+  on_files '*.c' '*.h' -- clang-format -i
+  ruff check -q --fix-only .
+  ruff format -q .
+  java_format --replace
+}
+
+tidy() {
+  local jdk
+  jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
+  on_files '*.c' -- -P2 -I{} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE \
+    -Ilibflow/include -Ilibflow/src -Ilibflow/src/value -isystem "$jdk/include" \
+    -isystem "$jdk/include/linux" -isystem "$build/wheel/bindings/java/include" \
+    -isystem "$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+    -DPy_LIMITED_API=0x030b0000
+}
+
+# The other Java sources meet the same javac flags when the tests compile them.
+lint() {
+  on_files '*.c' '*.h' -- clang-format --dry-run -Werror
+  ruff check -q .
+  ruff format -q --check .
+  mypy --cache-dir "$build/mypy"
+  java_format --dry-run --set-exit-if-changed
+  on_files 'bindings/java/src/*.java' -- javac --release 17 -encoding UTF-8 -Xlint:all -Werror \
+    -Xdoclint:all/protected -d "$build/java/lint"
+  tidy
+}
