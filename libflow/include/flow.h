@@ -289,12 +289,12 @@ flow_publisher *flow_publisher_new(const char *name, const flow_publisher_callba
 
 /** Starts a stream. Every failure is an on_error after on_subscribe (rule 1.9); a NULL `publisher`
  *  fails with FLOW_ENOMEM, so a chain of constructors needs no checks. The result is FLOW_EINVAL if
- *  `subscriber` is NULL. Ownership: borrows. Threads: any; may deliver signals before it returns.
- */
+ *  `subscriber` is NULL.
+ *  Ownership: borrows. Threads: any; may deliver signals before it returns. */
 flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber *subscriber);
 
-/** Running streams outlive their publisher. Ownership: adds or drops one reference. Threads: any.
- */
+/** Running streams outlive their publisher.
+ *  Ownership: adds or drops one reference. Threads: any. */
 flow_publisher *flow_publisher_retain(flow_publisher *publisher);
 void flow_publisher_release(flow_publisher *publisher);
 
@@ -381,8 +381,8 @@ flow_status flow_channel_new(const char *name, const flow_window *window, flow_o
 flow_status flow_writer_wait(flow_writer *writer, int64_t timeout);
 
 /** Offers an item, which is readable at once. Results: FLOW_OK (also when a policy dropped an
- * item), FLOW_FULL, FLOW_CANCELLED, FLOW_END, or an error that has failed the stream. Ownership:
- * borrows. Threads: owner. */
+ *  item), FLOW_FULL, FLOW_CANCELLED, FLOW_END, or an error that has failed the stream.
+ *  Ownership: borrows. Threads: owner. */
 flow_status flow_writer_write(flow_writer *writer, const flow_item *item);
 
 /** For a source that is itself a publisher: waits for demand and reserves it. Request `*count` from

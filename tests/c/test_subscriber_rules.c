@@ -102,6 +102,15 @@ TEST(rule_2_13_a_null_error_is_still_an_error) {
     expect_end_and_disconnect(0, FLOW_EPROTOCOL);
 }
 
+TEST(rule_3_13_upstream_may_let_go_inside_a_cancel_inside_a_signal) {
+    flow_subscriber *subscriber = attach(1);
+    upstream.lets_go_in_cancel = true;
+    downstream.in_next = recorder_cancel;
+    flow_subscriber_on_next(subscriber, INT(0));
+    AWAIT(upstream.cancels);
+    cancel_and_disconnect();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(rule_2_1_and_4_1_demand_goes_up_and_items_come_down),
@@ -113,6 +122,7 @@ int main(void) {
         CASE(rule_2_10_and_4_2_an_error_goes_on_without_demand),
         CASE(rule_2_11_a_signal_may_come_from_any_thread),
         CASE(rule_2_13_a_null_error_is_still_an_error),
+        CASE(rule_3_13_upstream_may_let_go_inside_a_cancel_inside_a_signal),
     };
     return run_for_subjects(tests, LENGTH_OF(tests), keeps_rules_for_its_peers) != 0;
 }

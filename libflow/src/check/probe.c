@@ -84,7 +84,7 @@ flow_probe *flow_probe_new(flow_publisher *publisher, int64_t timeout) {
     *probe = (flow_probe){.refs = 2, .timeout = timeout};
     flow_subscriber *checked = subscriber_checked(flow_subscriber_new(&callbacks, probe), complain);
     if (!checked) {
-        release(probe); // NOLINT(clang-analyzer-unix.Malloc): the other reference was dropped
+        release(probe); /* the other reference went with the subscriber */
         return NULL;
     }
     flow_publisher_subscribe(publisher, checked);

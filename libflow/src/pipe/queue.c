@@ -91,10 +91,11 @@ bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow
 static const struct record *next_record(struct queue_head *head, struct queue_shared *shared,
                                         struct leftovers *leftovers) {
     if (UNLIKELY(!head->chunk))
-        *head = (struct queue_head){shared->first->records, shared->first};
+        *head = (struct queue_head){.at = shared->first->records, .chunk = shared->first};
     const struct record *record = (const struct record *)head->at;
     if (record->kind != JUMP)
         return record;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a push has set `first` */
     head->chunk->next = leftovers->chunks;
     leftovers->chunks = head->chunk;
     *head = (struct queue_head){record->as.chunk->records, record->as.chunk};

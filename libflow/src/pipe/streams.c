@@ -89,17 +89,17 @@ void streams_note_input_progress(struct pipe *pipe) {
     let_go();
 }
 
-void flow_writer_follow(flow_writer *writer, flow_reader *reader) {
+void flow_writer_follow(flow_writer *writer, flow_reader *input) {
     struct pipe *stage = pipe_of_writer(writer);
-    struct pipe *input = pipe_of_reader(reader);
+    struct pipe *followed = pipe_of_reader(input);
     hold();
-    if (!input->stage) {
-        input->stage = stage;
-        link_before(&stage->inputs, &input->sibling);
-        atomic_store(&input->is_input, true);
-        count_if_drained(input);
+    if (!followed->stage) {
+        followed->stage = stage;
+        link_before(&stage->inputs, &followed->sibling);
+        atomic_store(&followed->is_input, true);
+        count_if_drained(followed);
         if (atomic_load(&stage->stop))
-            stop_locked(input);
+            stop_locked(followed);
     }
     let_go();
 }

@@ -139,8 +139,10 @@ static void drop_oldest(struct pipe *pipe) {
         flow_item item;
         queue_pop(&reader->head, &pipe->shared, &item, &leftovers);
         demand_add(&pipe->requested, 1); /* the subscriber did not get it */
-        atomic_store(&pipe->released_bytes, reader->taken_bytes += item_weight(&item));
-        atomic_store(&pipe->released, ++reader->taken);
+        atomic_fetch_add(&reader->taken_bytes, item_weight(&item));
+        atomic_fetch_add(&reader->taken, 1);
+        atomic_store(&pipe->released_bytes, PEEK(reader->taken_bytes));
+        atomic_store(&pipe->released, PEEK(reader->taken));
         count_drop(&pipe->writer);
     }
     os_lock_release(&pipe->head_lock);

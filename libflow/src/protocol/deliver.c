@@ -30,7 +30,7 @@ static bool deliver(struct task *task) {
     flow_status status;
     while ((status = flow_reader_take(reader, items, BATCH, &count, FLOW_BRIEFLY)) == FLOW_OK)
         for (size_t i = 0; i < count && !PEEK(pipe_of_reader(reader)->stop); i++)
-            flow_subscriber_on_next(delivery->subscriber, &items[i]);
+            subscriber_next(delivery->subscriber, &items[i]);
 
     if (status == FLOW_TIMEOUT) {
         reader_watch_task(reader, task);

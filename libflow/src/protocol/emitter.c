@@ -1,5 +1,6 @@
 #include "protocol/emitter.h"
 
+#include "protocol/subscriber.h"
 #include "value/error.h"
 #include "value/item.h"
 
@@ -15,7 +16,7 @@ void flow_emit(flow_emitter *emitter, const flow_item *item) {
         return;
     }
     emitter->may_emit = false;
-    flow_subscriber_on_next(emitter->subscriber, item);
+    subscriber_next(emitter->subscriber, item);
 }
 
 void flow_emit_end(flow_emitter *emitter, flow_error *error) {

@@ -75,12 +75,15 @@ flow_subscriber *flow_subscriber_new(const flow_subscriber_callbacks *callbacks,
     return subscriber;
 }
 
+/* Likewise, a signal may bring a cancel in which the publisher lets go of the subscriber. */
 void flow_subscriber_on_subscribe(flow_subscriber *subscriber, flow_subscription *subscription) {
     TRACE((uintptr_t)subscriber, "on_subscribe(#%zu)", (size_t)(uintptr_t)subscription);
+    flow_subscriber_retain(subscriber);
     if (subscription)
         subscriber->callbacks.on_subscribe(subscriber->self, subscription);
     else
         subscriber_refuse(subscriber, &null_subscription);
+    flow_subscriber_release(subscriber);
 }
 
 __attribute__((cold, noinline)) static void trace_item(flow_subscriber *subscriber,
@@ -89,21 +92,28 @@ __attribute__((cold, noinline)) static void trace_item(flow_subscriber *subscrib
     trace_line((uintptr_t)subscriber, "on_next(%s)", item_describe(item, text));
 }
 
-void flow_subscriber_on_next(flow_subscriber *subscriber, const flow_item *item) {
+void subscriber_next(flow_subscriber *subscriber, const flow_item *item) {
     if (UNLIKELY(trace_enabled))
         trace_item(subscriber, item);
     subscriber->callbacks.on_next(subscriber->self, item);
 }
 
+void flow_subscriber_on_next(flow_subscriber *subscriber, const flow_item *item) {
+    subscriber_next(flow_subscriber_retain(subscriber), item);
+    flow_subscriber_release(subscriber);
+}
+
 void flow_subscriber_on_error(flow_subscriber *subscriber, flow_error *error) {
     error = error ? error : &null_error;
     TRACE((uintptr_t)subscriber, "on_error(%s)", error->info.message);
-    subscriber->callbacks.on_error(subscriber->self, error);
+    flow_subscriber_retain(subscriber)->callbacks.on_error(subscriber->self, error);
+    flow_subscriber_release(subscriber);
 }
 
 void flow_subscriber_on_complete(flow_subscriber *subscriber) {
     TRACE((uintptr_t)subscriber, "on_complete()");
-    subscriber->callbacks.on_complete(subscriber->self);
+    flow_subscriber_retain(subscriber)->callbacks.on_complete(subscriber->self);
+    flow_subscriber_release(subscriber);
 }
 
 flow_subscriber *flow_subscriber_retain(flow_subscriber *subscriber) {

@@ -18,6 +18,9 @@ struct flow_subscription {
 /* Rule 1.9: on_subscribe comes first, even when refusing. Borrows `error`; NULL completes. */
 void subscriber_refuse(flow_subscriber *subscriber, flow_error *error);
 
+/* on_next, for a caller whose reference is sure to outlast the call. */
+void subscriber_next(flow_subscriber *subscriber, const flow_item *item);
+
 /* on_error, or on_complete if `error` is NULL. */
 void subscriber_end(flow_subscriber *subscriber, flow_error *error);
 

@@ -18,7 +18,7 @@ struct task {
 
 /* A zeroed structure of `size` bytes that starts with its task, which is freed with the last
  * reference. The creator's reference is dropped when the task is over. */
-flow_status task_new(size_t size, bool (*run)(struct task *task), struct task **task);
+flow_status task_new(size_t size, bool (*function)(struct task *task), struct task **result);
 
 void task_wake(struct task *task);
 struct task *task_retain(struct task *task);

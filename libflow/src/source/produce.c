@@ -11,7 +11,7 @@ struct production {
     flow_writer *writer;
 };
 
-static bool run(struct task *task) {
+static bool run_production(struct task *task) {
     struct production *production = (struct production *)task;
     flow_publisher *publisher = &production->source->publisher;
     flow_writer *writer = production->writer;
@@ -25,7 +25,7 @@ static bool run(struct task *task) {
 /* Not a job, which would take the writer's cancel event from the user's function. */
 static void start(flow_publisher *publisher, flow_writer *writer) {
     struct task *task;
-    flow_status status = task_new(sizeof(struct production), run, &task);
+    flow_status status = task_new(sizeof(struct production), run_production, &task);
     if (status != FLOW_OK) {
         writer_refuse(writer, error_of_setup(status));
         return;
@@ -36,13 +36,13 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
 }
 
 flow_publisher *flow_produce(const char *name,
-                             flow_error *(*function)(void *context, flow_writer *writer),
-                             void *context, flow_release_fn release) {
+                             flow_error *(*run)(void *context, flow_writer *writer), void *context,
+                             flow_release_fn release) {
     static const struct publisher_kind kind = {.start = start};
     struct produce *source = source_new(&kind, sizeof *source, name, context, release);
     if (!source)
         return NULL;
-    source->run = function;
-    return function ? &source->publisher
-                    : stage_invalid(&source->publisher, "flow_produce needs a function");
+    source->run = run;
+    return run ? &source->publisher
+               : stage_invalid(&source->publisher, "flow_produce needs a function");
 }

@@ -132,7 +132,7 @@ static void on_filter(void *self, const flow_item *item) {
     if (!admit(relay, item))
         return;
     if (relay->stage->keep(relay->stage->publisher.context, item))
-        flow_subscriber_on_next(relay->emitter.subscriber, item);
+        subscriber_next(relay->emitter.subscriber, item);
     else if (PEEK(relay->requested) != INT64_MAX)
         flow_subscription_request(relay->upstream, 1);
 }
@@ -142,7 +142,7 @@ static void on_take(void *self, const flow_item *item) {
     if (!admit(relay, item) || !relay->remaining)
         return;
     bool last = --relay->remaining == 0;
-    flow_subscriber_on_next(relay->emitter.subscriber, item);
+    subscriber_next(relay->emitter.subscriber, item);
     if (last)
         finish_taking(relay);
 }

@@ -98,20 +98,20 @@ static os_lock hook_lock;
 static struct hook {
     void (*call)(void *context, flow_error *error);
     void *context;
-} hook;
+} installed;
 
 static void reset_in_child(void) { hook_lock = (os_lock){0}; }
 __attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
 
-void flow_error_set_hook(void (*call)(void *context, flow_error *error), void *context) {
+void flow_error_set_hook(void (*hook)(void *context, flow_error *error), void *context) {
     os_lock_acquire(&hook_lock);
-    hook = (struct hook){call, context};
+    installed = (struct hook){hook, context};
     os_lock_release(&hook_lock);
 }
 
 void flow_error_report(flow_error *error) {
     os_lock_acquire(&hook_lock);
-    struct hook current = hook;
+    struct hook current = installed;
     os_lock_release(&hook_lock);
     if (current.call)
         current.call(current.context, error);

@@ -39,26 +39,26 @@ static void *align_up(void *address) {
     return (char *)address + (-(uintptr_t)address & (CACHE_LINE - 1));
 }
 
-flow_status flow_tensor_new(const flow_tensor *view, flow_object *owner, flow_object **object) {
+flow_status flow_tensor_new(const flow_tensor *tensor, flow_object *owner, flow_object **object) {
     *object = NULL;
-    if (!is_consistent(view) || (owner && view->size && !view->data))
+    if (!is_consistent(tensor) || (owner && tensor->size && !tensor->data))
         return FLOW_EINVAL;
-    size_t shape_size = (size_t)view->rank * sizeof(int64_t);
-    struct tensor *tensor =
-        malloc(sizeof *tensor + shape_size + (owner ? 0 : CACHE_LINE + view->size));
-    if (!tensor)
+    size_t shape_size = (size_t)tensor->rank * sizeof(int64_t);
+    struct tensor *made =
+        malloc(sizeof *made + shape_size + (owner ? 0 : CACHE_LINE + tensor->size));
+    if (!made)
         return FLOW_ENOMEM;
 
-    *tensor = (struct tensor){.view = *view, .owner = flow_object_retain(owner)};
+    *made = (struct tensor){.view = *tensor, .owner = flow_object_retain(owner)};
     if (shape_size)
-        memcpy(tensor->shape, view->shape, shape_size);
-    tensor->view.shape = tensor->shape;
-    tensor->view.shared = owner != NULL;
+        memcpy(made->shape, tensor->shape, shape_size);
+    made->view.shape = made->shape;
+    made->view.shared = owner != NULL;
     if (!owner) {
-        tensor->view.data = align_up(tensor->shape + view->rank);
-        if (view->data)
-            memcpy(tensor->view.data, view->data, view->size);
+        made->view.data = align_up(made->shape + tensor->rank);
+        if (tensor->data)
+            memcpy(made->view.data, tensor->data, tensor->size);
     }
-    *object = flow_object_new(TYPE_TENSOR, tensor, view->size, free_tensor);
+    *object = flow_object_new(TYPE_TENSOR, made, tensor->size, free_tensor);
     return *object ? FLOW_OK : FLOW_ENOMEM;
 }

@@ -17,7 +17,7 @@
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MILLISECOND INT64_C(1000000)
 #define HOUR (3600000 * MILLISECOND)
-#define MEBIBYTE (1 << 20)
+#define MEBIBYTE (INT64_C(1) << 20)
 
 /* Only a failing test waits this long. */
 #define PATIENCE (20000 * MILLISECOND)

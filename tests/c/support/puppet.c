@@ -11,6 +11,8 @@ static void cancel(void *self) {
     struct puppet *puppet = self;
     if (puppet->cancel_gate)
         gate_pass(puppet->cancel_gate);
+    if (puppet->lets_go_in_cancel)
+        flow_subscriber_release(atomic_exchange(&puppet->subscriber, NULL));
     puppet->cancels++;
 }
 

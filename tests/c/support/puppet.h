@@ -9,6 +9,7 @@ struct puppet {
     _Atomic int64_t requested;
     _Atomic int cancels, subscriptions;
     struct gate *cancel_gate; /* if set, cancel waits at it */
+    bool lets_go_in_cancel;
 };
 
 flow_publisher *puppet_publisher(struct puppet *puppet);

@@ -43,11 +43,8 @@ static void on_subscribe(void *self, flow_subscription *subscription) {
 
 static void on_next(void *self, const flow_item *item) {
     struct recorder *recorder = enter(self);
-    int64_t value = value_of(item);
-    int64_t due = recorder->received ? recorder->last_value + 1 : 0;
-    require(recorder, recorder->allows_gaps ? value >= due : value == due, "an item out of order");
+    require(recorder, value_of(item) == recorder->received, "an item out of order");
     require(recorder, recorder->received < recorder->requested, "1.1: an item without demand");
-    recorder->last_value = value;
     recorder->received++;
     if (recorder->in_next)
         recorder->in_next(recorder);

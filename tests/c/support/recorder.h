@@ -9,11 +9,10 @@ struct recorder {
     int64_t first_request;
     void (*in_subscribe)(struct recorder *recorder);
     void (*in_next)(struct recorder *recorder);
-    bool allows_gaps;
     void *context;
 
     _Atomic(flow_subscription *) subscription;
-    _Atomic int64_t requested, received, last_value;
+    _Atomic int64_t requested, received;
     _Atomic int depth, ends, releases;
     _Atomic(flow_error *) error;
     _Atomic(const char *) broken_rule;

@@ -1,0 +1,32 @@
+/* The one parser in the core: splicing a CBOR item into a list. */
+#include "value/list.h"
+
+enum { OBJECTS = 30 }; /* enough for a renumbered index to need a longer head */
+
+static void require(bool holds) {
+    if (!holds)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static flow_object *objects[OBJECTS];
+    for (size_t i = 0; i < OBJECTS; i++)
+        objects[i] = objects[i] ? objects[i] : flow_object_new("fuzz:object", NULL, 0, NULL);
+    const flow_item item = {
+        .kind = FLOW_CBOR, .data = data, .size = size, .objects = objects, .object_count = OBJECTS};
+
+    struct list list = {0};
+    bool accepted = !list_add(&list, &item);
+    require(accepted == !list_add(&list, &item));
+    require(list.count == (accepted ? 2 : 0) && list.object_count == list.count * OBJECTS);
+
+    /* Two whole values make one whole list, which short input cannot make too deep. */
+    if (accepted && size < FLOW_MAX_DEPTH) {
+        struct list outer = {0};
+        flow_item pair = list_item(&list);
+        require(!list_add(&outer, &pair));
+        list_clear(&outer);
+    }
+    list_clear(&list);
+    return 0;
+}
