@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>org.libflow</groupId>
+  <artifactId>libflow-arrow</artifactId>
+  <version>${libflow.version}</version>
+  <name>libflow-arrow</name>
+  <description>Arrow Java's batches and readers as libflow items and streams, with no copy</description>
+
+  <properties>
+    <libflow.version>1.0.0</libflow.version>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.libflow</groupId>
+      <artifactId>libflow</artifactId>
+      <version>${libflow.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+      <version>19.0.0</version>
+    </dependency>
+  </dependencies>
+</project>
