@@ -19,6 +19,7 @@ FRACTIONS = {-3: 1_000_000, -6: 1_000, NANOS: 1}
 LOCAL_EPOCH = datetime(1970, 1, 1)
 EPOCH = LOCAL_EPOCH.replace(tzinfo=UTC)
 DAY = timedelta(days=1)
+DIRECT_BITS = 8192
 
 # Wide enough that nothing is rounded, whatever the caller's context is.
 EXACT = decimal.Context(
@@ -112,9 +113,18 @@ def _lift_text_instant(content: Any) -> datetime:
     return value.astimezone(UTC)
 
 
+def _to_decimal(number: int) -> Decimal:
+    """By halves, as Decimal(number) takes quadratic time."""
+    half = number.bit_length() // 2
+    if half < DIRECT_BITS:
+        return Decimal(number)
+    high, low = _to_decimal(number >> half), _to_decimal(number & ((1 << half) - 1))
+    return EXACT.fma(high, EXACT.power(2, half), low)
+
+
 def _lift_decimal(content: Any) -> Decimal:
     exponent, mantissa = _expect(content, list)
-    return Decimal(_expect(mantissa, int)).scaleb(_expect(exponent, int), EXACT)
+    return _to_decimal(_expect(mantissa, int)).scaleb(_expect(exponent, int), EXACT)
 
 
 LIFTINGS: dict[int, Callable[[Any], object]] = {

@@ -6,10 +6,14 @@
 
 enum { MAX_PRESIZE = 64, MAX_TAG_DEPTH = 4, KEY_SLOTS = 512, MAX_KEY_SIZE = 23 };
 
+/* In encoded bytes: of a key that a message quotes, and of all keys that share one hash. */
+enum { MAX_QUOTED_SIZE = 256, MAX_COLLIDING_SIZE = 2048 };
+
 struct decoder {
     const uint8_t *at, *end;
     const flow_item *item;
     int open_tags;
+    bool in_content; /* of a tag that gives it a meaning */
     PyObject *path;
 };
 
@@ -163,16 +167,41 @@ static inline PyObject *read_key(struct decoder *decoder, int depth) {
     return Py_NewRef(key->text);
 }
 
-static inline bool read_entry(struct decoder *decoder, PyObject *dict, Py_ssize_t seen, int depth) {
+/* Tuples and big numbers can be chosen to share a hash, which makes filling a dict quadratic.
+ * `sizes` adds up the keys of each hash; its own keys are bytes, whose hashes are salted. */
+static bool admit_key(PyObject **sizes, PyObject *key, Py_ssize_t size) {
+    Py_hash_t hash = PyObject_Hash(key);
+    if (hash == -1 || (!*sizes && !(*sizes = PyDict_New())))
+        return false;
+    PyObject *name = PyBytes_FromStringAndSize((char *)&hash, sizeof hash);
+    if (!name)
+        return false;
+    PyObject *before = PyDict_GetItem(*sizes, name);
+    size += before ? PyLong_AsSsize_t(before) : 0;
+    bool fits = !before || size <= MAX_COLLIDING_SIZE ||
+                refuse("too many keys have the same hash; send a list of pairs");
+    PyObject *total = fits ? PyLong_FromSsize_t(size) : NULL;
+    bool done = total && PyDict_SetItem(*sizes, name, total) == 0;
+    Py_XDECREF(total);
+    Py_DECREF(name);
+    return done;
+}
+
+static inline bool read_entry(struct decoder *decoder, PyObject *dict, Py_ssize_t seen,
+                              PyObject **sizes, int depth) {
+    const uint8_t *start = decoder->at;
     PyObject *key = read_key(decoder, depth);
     if (!key)
         return false;
-    PyObject *value = read_value(decoder, depth);
+    Py_ssize_t size = decoder->at - start;
+    bool is_compound = *start >> 5 == ARRAY || *start >> 5 == TAG;
+    PyObject *value =
+        UNLIKELY(is_compound) && !admit_key(sizes, key, size) ? NULL : read_value(decoder, depth);
     bool done = value && PyDict_SetItem(dict, key, value) == 0 &&
                 (PyDict_Size(dict) > seen ||
                  refuse("two keys collide, as 1, 1.0 and true do in Python; make them differ"));
     if (!done)
-        refusal_at(&decoder->path, key);
+        refusal_at(&decoder->path, size > MAX_QUOTED_SIZE ? Py_Ellipsis : key);
     Py_DECREF(key);
     Py_XDECREF(value);
     return done;
@@ -180,14 +209,18 @@ static inline bool read_entry(struct decoder *decoder, PyObject *dict, Py_ssize_
 
 static PyObject *read_dict(struct decoder *decoder, Py_ssize_t length, int depth) {
     PyObject *dict = PyDict_New();
+    PyObject *sizes = NULL;
     for (Py_ssize_t seen = 0; dict && has_more(decoder, length, seen); seen++)
-        if (!read_entry(decoder, dict, seen, depth))
+        if (!read_entry(decoder, dict, seen, &sizes, depth))
             Py_CLEAR(dict);
+    Py_XDECREF(sizes);
     return dict;
 }
 
 static PyObject *read_attachment(struct decoder *decoder) {
     uint64_t index = UINT64_MAX;
+    if (decoder->in_content) /* a tag could copy it, any number of times */
+        return malformed("a tag holds an object");
     if (!has_bytes(decoder, 1))
         return NULL;
     int initial = *decoder->at++;
@@ -204,7 +237,10 @@ static PyObject *read_tagged(struct decoder *decoder, uint64_t tag, int depth) {
     if (++decoder->open_tags > MAX_TAG_DEPTH)
         return malformed("tags are nested too deeply");
     bool is_marker = tag == SELF_DESCRIBED;
+    bool is_nested = decoder->in_content;
+    decoder->in_content |= !is_marker;
     PyObject *content = read_value(decoder, is_marker ? depth : FLOW_MAX_DEPTH - MAX_TAG_DEPTH);
+    decoder->in_content = is_nested;
     decoder->open_tags--;
     return is_marker || !content ? content
                                  : call_hook(HOOK_LIFT, "(KN)", (unsigned long long)tag, content);

@@ -57,6 +57,12 @@ static PyObject *is_shared(PyObject *self, void *Py_UNUSED(closure)) {
     return tensor ? PyBool_FromLong(tensor->shared) : NULL;
 }
 
+/* NumPy ignores a failure to get the buffer, and would wrap a closed tensor in an array of objects.
+ * This is what it asks for next. */
+static PyObject *refuse_if_closed(PyObject *self, void *Py_UNUSED(closure)) {
+    return tensor_of(self) ? PyErr_Format(PyExc_AttributeError, "use the buffer protocol") : NULL;
+}
+
 static bool read_shape(PyObject *axes, int64_t *shape, int32_t *rank) {
     if (PyTuple_Size(axes) > FLOW_MAX_RANK)
         return refuse("a tensor has at most 64 axes");
@@ -104,6 +110,7 @@ PyObject *py_tensor_new(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyGetSetDef properties[] = {
     {"shared", is_shared, NULL, "Whether this is the producer's own memory, and not a snapshot."},
+    {"__array_struct__", refuse_if_closed},
     {NULL},
 };
 

@@ -14,9 +14,11 @@ public final class ArrowBatch implements AutoCloseable {
      * Adapts one of Arrow Java's values.
      *
      * @param value any object
+     * @param handOver whether {@code value} gives up its memory, as an item does
      * @return a batch, or null if {@code value} is not one
+     * @throws IllegalArgumentException if it is one that cannot cross
      */
-    ArrowBatch toBatch(Object value);
+    ArrowBatch toBatch(Object value, boolean handOver);
 
     /**
      * Adapts one of Arrow Java's sources.
@@ -80,16 +82,29 @@ public final class ArrowBatch implements AutoCloseable {
     ref.close();
   }
 
-  /** Arrow Java's {@code value} as a batch or as a stream of them; anything else as it is. */
-  static Object adapt(Object value, boolean asStream) {
+  /** Arrow Java's {@code value} as a batch; anything else as it is. */
+  static Object adaptValue(Object value, boolean handOver) {
+    try {
+      return adapts(value)
+          ? Objects.requireNonNullElse(adapter.toBatch(value, handOver), value)
+          : value;
+    } catch (IllegalArgumentException unfit) {
+      throw new Refusal(unfit.getMessage());
+    }
+  }
+
+  /** Arrow Java's {@code source} as a stream of batches; anything else as it is. */
+  static Object adaptSource(Object source) {
+    return adapts(source) ? Objects.requireNonNullElse(adapter.toStream(source), source) : source;
+  }
+
+  private static boolean adapts(Object value) {
     if (!IS_ARROW.get(value.getClass())) {
-      return value;
+      return false;
     }
     if (adapter == null) {
       adapter = ServiceLoader.load(Adapter.class, Port.loader).findFirst().orElse(null);
     }
-    Object adapted =
-        adapter == null ? null : asStream ? adapter.toStream(value) : adapter.toBatch(value);
-    return adapted == null ? value : adapted;
+    return adapter != null;
   }
 }

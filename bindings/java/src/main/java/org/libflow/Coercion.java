@@ -128,6 +128,7 @@ final class Coercion {
     } else if (value instanceof byte[] bytes && target == ByteBuffer.class) {
       return ByteBuffer.wrap(bytes);
     } else if (value instanceof Tensor tensor && Tensors.fits(tensor, target)) {
+      tensor.replaced = true;
       return tensor.toArray(target);
     }
     return null;
@@ -135,7 +136,7 @@ final class Coercion {
 
   private static Object outOfRange(Number value, Class<?> target) {
     if (Number.class.isAssignableFrom(target)) {
-      throw new Refusal(value + " does not fit in " + target.getSimpleName());
+      throw new Refusal(Refusal.brief(value) + " does not fit in " + target.getSimpleName());
     }
     return null;
   }
@@ -174,8 +175,11 @@ final class Coercion {
       }
     }
     throw new Refusal(
-        "'%s' is not a %s; use one of %s"
-            .formatted(text, target.getSimpleName(), Arrays.toString(target.getEnumConstants())));
+        "%s is not a %s; use one of %s"
+            .formatted(
+                Refusal.brief(text),
+                target.getSimpleName(),
+                Arrays.toString(target.getEnumConstants())));
   }
 
   private static Object fromList(List<?> list, Type type, Class<?> target) {
@@ -197,12 +201,24 @@ final class Coercion {
     for (Object each : list) {
       converted.add(at(converted.size(), each, element));
     }
-    return target == Set.class ? new LinkedHashSet<>(converted) : converted;
+    return target == Set.class ? toSet(converted) : converted;
+  }
+
+  private static Set<Object> toSet(List<Object> elements) {
+    Set<Object> set = new LinkedHashSet<>();
+    Collisions collisions = new Collisions(elements.isEmpty() ? null : elements.get(0));
+    for (Object each : elements) {
+      collisions.admit(each);
+      if (!set.add(each)) {
+        throw new Refusal("a Set would lose this duplicate; ask for a List").at(set.size());
+      }
+    }
+    return set;
   }
 
   private static Object fromMap(Map<?, ?> map, Type type, Class<?> target) {
     if (!target.isInstance(map)) {
-      return target.isRecord() ? Records.fromMap(map, target) : null;
+      return target.isRecord() ? Records.fromMap(map, type) : null;
     }
     Type keys = argumentOf(type, 0);
     Type values = argumentOf(type, 1);

@@ -3,6 +3,7 @@ package org.libflow;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
+import java.lang.reflect.Type;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -18,15 +19,14 @@ final class Decoder {
   private static final int MAX_TAG_DEPTH = 4;
 
   private final byte[] bytes;
-  private final long objects;
-  private final int objectCount;
+  private final Attachments attachments;
   private int at;
   private int openTags;
+  private boolean inContent;
 
-  private Decoder(byte[] bytes, long objects, int objectCount) {
+  private Decoder(byte[] bytes, Attachments attachments) {
     this.bytes = bytes;
-    this.objects = objects;
-    this.objectCount = objectCount;
+    this.attachments = attachments;
   }
 
   static int objectCount(long[] words, int offset) {
@@ -35,19 +35,38 @@ final class Decoder {
 
   /** The item that starts at {@code words[offset]}. A negative depth leaves room for a wrapper. */
   static Object item(long[] words, int offset, int depth) {
+    return item(words, offset, depth, Object.class);
+  }
+
+  static Object item(long[] words, int offset, int depth, Type type) {
+    int objectCount = objectCount(words, offset);
+    if (objectCount == 0) {
+      return Coercion.to(unconverted(words, offset, depth, Attachments.NONE), type);
+    }
+    Attachments attachments = new Attachments(words[offset + 3], objectCount);
+    Object item = null;
+    try {
+      item = Coercion.to(unconverted(words, offset, depth, attachments), type);
+      return item;
+    } finally {
+      attachments.closeUndelivered(item != null);
+    }
+  }
+
+  private static Object unconverted(long[] words, int offset, int depth, Attachments attachments) {
     long value = words[offset + 1];
     return switch ((int) words[offset]) {
       case Core.INT -> value;
       case Core.FLOAT -> Double.longBitsToDouble(value);
       case Core.BOOL -> value != 0;
-      default -> bulkyItem(words, offset, depth);
+      default -> bulkyItem(words, offset, depth, attachments);
     };
   }
 
-  private static Object bulkyItem(long[] words, int offset, int depth) {
+  private static Object bulkyItem(long[] words, int offset, int depth, Attachments attachments) {
     int kind = (int) words[offset];
     if (kind == Core.OBJECT) {
-      return object(Core.objectAt(words[offset + 3], 0));
+      return attachments.get(0);
     }
     if (words[offset + 2] > Cbor.MAX_SIZE) {
       throw Cbor.tooLarge();
@@ -57,26 +76,12 @@ final class Decoder {
     return switch (kind) {
       case Core.TEXT -> text(data, 0, data.length);
       case Core.BYTES -> data;
-      default -> new Decoder(data, words[offset + 3], objectCount(words, offset)).whole(depth);
+      default -> new Decoder(data, attachments).whole(depth);
     };
   }
 
   static Object standalone(byte[] bytes) {
-    return new Decoder(bytes, 0, 0).whole(0);
-  }
-
-  private static Object object(long object) {
-    Object ours = Port.reclaim(object);
-    if (ours != null) {
-      return ours;
-    }
-    String type = Core.string(Core.objectType(object));
-    return switch (type) {
-      case "flow:tensor" -> Tensors.fromCore(object);
-      case "flow:arrow" -> new ArrowBatch(Core.objectRetain(object));
-      case "flow:publisher" -> new Source<>(Core.objectRetain(object), Object.class);
-      default -> new PythonObject(Core.objectRetain(object), type);
-    };
+    return new Decoder(bytes, Attachments.NONE).whole(0);
   }
 
   private static String text(byte[] data, int offset, int length) {
@@ -216,8 +221,13 @@ final class Decoder {
 
   private Map<Object, Object> map(int length, int depth) {
     Map<Object, Object> map = new LinkedHashMap<>();
+    Collisions collisions = null;
     for (int seen = 0; hasMore(length, seen); seen++) {
       Object key = value(depth);
+      if (seen >= MAX_PRESIZE) {
+        collisions = collisions == null ? new Collisions(key) : collisions;
+        collisions.admit(key);
+      }
       try {
         map.put(key, value(depth));
         if (map.size() == seen) {
@@ -235,13 +245,19 @@ final class Decoder {
       throw malformed("tags are nested too deeply");
     }
     boolean isMarker = tag == Cbor.SELF_DESCRIBED;
+    boolean isNested = inContent;
+    inContent |= !isMarker;
     Object content = value(isMarker ? depth : Cbor.MAX_DEPTH - MAX_TAG_DEPTH);
+    inContent = isNested;
     openTags--;
     if (tag != Cbor.OBJECT) {
       return isMarker ? content : Tags.lift(tag, content);
     }
-    if (content instanceof Long index && index >= 0 && index < objectCount) {
-      return object(Core.objectAt(objects, index.intValue()));
+    if (isNested) { // a tag could copy it, any number of times
+      throw malformed("a tag holds an object");
+    }
+    if (content instanceof Long index && attachments.has(index)) {
+      return attachments.get(index.intValue());
     }
     throw malformed("it refers to an object that the item does not have");
   }

@@ -114,7 +114,7 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
     for (int at = 0; at < count * Core.ITEM_WORDS && !cancelled; at += Core.ITEM_WORDS) {
       Object item;
       try {
-        item = Coercion.to(Decoder.item(items, at, depth), type);
+        item = Decoder.item(items, at, depth, type);
       } catch (Refusal refusal) {
         finish(depth < 0 ? refusal.inResult() : refusal.in("item " + delivered));
         return false;

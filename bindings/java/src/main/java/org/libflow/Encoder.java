@@ -175,7 +175,7 @@ final class Encoder {
         value(entry.getKey(), depth);
         value(entry.getValue(), depth);
       } catch (Refusal refusal) {
-        throw refusal.at(entry.getKey() instanceof Map<?, ?> ? "a map" : entry.getKey());
+        throw refusal.at(entry.getKey());
       }
       remaining--;
     }
@@ -212,7 +212,7 @@ final class Encoder {
 
   private void reference(Object value) {
     refuseOnNetwork("a " + value.getClass().getName());
-    Object adapted = ArrowBatch.adapt(value, false);
+    Object adapted = ArrowBatch.adaptValue(value, purpose == Purpose.ITEM);
     if (adapted instanceof ArrowBatch batch) {
       attach(held(batch.ref));
       if (purpose == Purpose.ITEM || adapted != value) {

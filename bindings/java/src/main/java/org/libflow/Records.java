@@ -69,7 +69,8 @@ final class Records {
     return fields;
   }
 
-  static Object fromMap(Map<?, ?> map, Class<?> type) {
+  static Object fromMap(Map<?, ?> map, Type generic) {
+    Class<?> type = Coercion.erase(generic);
     Layout layout = LAYOUTS.get(type);
     Object[] values = new Object[layout.names.length];
     for (int i = 0; i < values.length; i++) {
@@ -77,11 +78,15 @@ final class Records {
       if (!map.containsKey(name)) {
         throw new Refusal("field '" + name + "' of " + type.getSimpleName() + " is missing");
       }
-      values[i] = Coercion.at(name, map.get(name), layout.types[i]);
+      values[i] = Coercion.at(name, map.get(name), Generics.resolve(layout.types[i], generic));
     }
     if (map.size() > values.length) {
       Object extra =
-          map.keySet().stream().filter(key -> !Arrays.asList(layout.names).contains(key)).toList();
+          map.keySet().stream()
+              .filter(key -> !Arrays.asList(layout.names).contains(key))
+              .map(Refusal::brief)
+              .findFirst()
+              .orElseThrow();
       throw new Refusal(
           type.getSimpleName() + " has no field for " + extra + "; add it, or ask for a Map");
     }

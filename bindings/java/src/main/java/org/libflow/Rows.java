@@ -115,6 +115,8 @@ final class Rows implements Iterator<Map<String, Object>> {
     } else if (value instanceof Array array) {
       content = elementsOf(array);
       array.free();
+    } else if (value instanceof ResultSet nested) {
+      content = rowsOf(nested);
     }
     return content;
   }
@@ -124,6 +126,14 @@ final class Rows implements Iterator<Map<String, Object>> {
       throw new SQLException("a large object is over 2 GiB; select it in parts");
     }
     return (int) length;
+  }
+
+  private static List<Object> rowsOf(ResultSet nested) throws SQLException {
+    List<Object> rows = new ArrayList<>();
+    try (nested) {
+      new Rows(nested).forEachRemaining(rows::add);
+    }
+    return rows;
   }
 
   private static List<Object> elementsOf(Array array) throws SQLException {

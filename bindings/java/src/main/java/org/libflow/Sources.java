@@ -59,7 +59,7 @@ final class Sources {
               + " serves one subscriber, and has had it;"
               + " publish the method that makes it instead");
     }
-    Object source = ArrowBatch.adapt(original, true);
+    Object source = ArrowBatch.adaptSource(original);
     if (source instanceof BaseStream<?, ?> stream) {
       try (stream) {
         pump(boxed(stream), outlet);

@@ -167,7 +167,8 @@ final class Tags {
         long scale = key == -3 ? 1_000_000 : key == -6 ? 1_000 : 1;
         total = total.plusNanos(Math.multiplyExact((Long) part.getValue(), scale));
       } else {
-        throw new IllegalArgumentException("key " + part.getKey() + " is not supported");
+        throw new IllegalArgumentException(
+            "key " + Refusal.brief(part.getKey()) + " is not supported");
       }
     }
     return total;

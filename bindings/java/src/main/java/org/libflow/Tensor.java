@@ -52,6 +52,9 @@ public final class Tensor implements AutoCloseable {
   private final Ref shared;
   private ByteBuffer data;
 
+  /** Set once an array has taken its place in an item. */
+  boolean replaced;
+
   Tensor(DType dtype, long[] shape, ByteBuffer data, Ref shared) {
     this.dtype = dtype;
     this.shape = shape;

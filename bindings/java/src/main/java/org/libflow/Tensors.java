@@ -67,8 +67,10 @@ final class Tensors {
   static Tensor ofArray(Object array) {
     DType dtype = dtypeOf(array);
     int length = Array.getLength(array);
-    ByteBuffer data =
-        ByteBuffer.allocate(Math.multiplyExact(length, dtype.width)).order(ByteOrder.nativeOrder());
+    if ((long) length * dtype.width > Cbor.MAX_SIZE) {
+      throw Cbor.tooLarge().in("the array");
+    }
+    ByteBuffer data = ByteBuffer.allocate(length * dtype.width).order(ByteOrder.nativeOrder());
     switch (dtype) {
       case INT8 -> data.put(0, (byte[]) array);
       case INT16 -> data.asShortBuffer().put((short[]) array);
