@@ -80,7 +80,7 @@ def _from_python(source: Any, home: Home) -> Publisher[Any]:
                 "publish the function that makes it instead"
             )
         else:
-            drive(source() if is_factory else source, outlet, home)
+            drive(source if is_factory else lambda: source, outlet, home)
 
     return CorePublisher(lambda: lent(name, serve), frozenset([home]))
 

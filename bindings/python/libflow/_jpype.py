@@ -52,7 +52,7 @@ def support_jars() -> list[str]:
 
 
 def _teach(jpype: Any) -> None:
-    native = sys.modules["_jpype"]
+    native: Any = sys.modules["_jpype"]
     start = native.startup
 
     def start_or_join(library: str, options: Sequence[str], *rest: object) -> None:

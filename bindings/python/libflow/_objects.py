@@ -98,7 +98,7 @@ def share(array: object, on_release: Callable[[], object] | None = None) -> Tens
 
 
 class ArrowBatch(_native.Object):
-    """An Arrow record batch or array, for `pyarrow.record_batch`, `polars.DataFrame` and the like."""
+    """An Arrow record batch or array, for `pyarrow.record_batch` or `polars.DataFrame`."""
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         return _native.arrow_export(self)

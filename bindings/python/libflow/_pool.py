@@ -43,7 +43,7 @@ class Listeners:
 class Worker(threading.Thread):
     """One of the pool's threads."""
 
-    pumping: _native.Writer | None = None
+    stage: _native.Writer | None = None
 
 
 class Pool(Listeners):

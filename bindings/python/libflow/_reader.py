@@ -98,7 +98,7 @@ def open_reader(publisher: int, window: tuple[int, int], ties: Ties) -> Reader[A
     reader = kind._open(publisher, *window, False, 0)
     reader._ties = ties
     # A generator that reads a stream is a stage: cancelling it must wake that read.
-    writer = getattr(threading.current_thread(), "pumping", None)
+    writer = getattr(threading.current_thread(), "stage", None)
     if writer is not None and writer.wait(0) in (lib.FLOW_OK, lib.FLOW_TIMEOUT):
         writer.follow(reader)
     return reader

@@ -23,7 +23,7 @@ def serve(target: object, writer: _native.Writer) -> None:
         if isinstance(target, Start):
             target.context.copy().run(target.serve, outlet)
         elif (call := writer.call()) is None:
-            contextvars.Context().run(drive, target, outlet, Home())
+            contextvars.Context().run(drive, lambda: target, outlet, Home())
         elif outlet.is_over():
             outlet.end()
         else:
@@ -54,11 +54,11 @@ def _answer(
         outlet.writer.follow(arguments[0])
     elif operation not in ("publish", "call"):
         raise ValueError(f"unknown call {operation!r}")
-    result = _resolve(receiver, name)(*arguments, **keywords)
+    invoke = functools.partial(_resolve(receiver, name), *arguments, **keywords)
 
     if operation != "call":
-        drive(result, outlet, Home())
-    elif isinstance(result, Awaitable):
+        drive(invoke, outlet, Home())
+    elif isinstance(result := invoke(), Awaitable):
         from . import _tasks
 
         _tasks.start(_tasks.reply, result, outlet, Home().settle())

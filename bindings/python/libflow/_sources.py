@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import threading
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from . import _pool
 from ._core import lib
@@ -45,8 +46,21 @@ def is_source(value: object) -> bool:
     )
 
 
-def drive(source: object, outlet: Outlet, home: Home) -> None:
+@contextlib.contextmanager
+def _as_stage(outlet: Outlet) -> Iterator[None]:
+    """Streams that user code opens meanwhile are inputs, which a cancel of this one reaches."""
+    worker = cast(_pool.Worker, threading.current_thread())
+    worker.stage = outlet.writer
+    try:
+        yield
+    finally:
+        worker.stage = None
+
+
+def drive(make: Callable[[], object], outlet: Outlet, home: Home) -> None:
     """Run on a worker, and take `outlet` unless this raises."""
+    with _as_stage(outlet):
+        source = make()
     if isinstance(source, JavaObject) or is_from_jpype(source):
         from ._factories import publisher
 
@@ -64,7 +78,7 @@ def drive(source: object, outlet: Outlet, home: Home) -> None:
     elif isinstance(source, GeneratorType):
         when_wanted(outlet, lambda: _pump(source, outlet))
     elif is_source(source):
-        _pump(iter(cast(Any, source)), outlet)
+        _pump(cast(Iterable[object], source), outlet)
     else:
         raise TypeError(f"the function returned {type(source).__name__}; expected {EXPECTED}")
 
@@ -84,14 +98,13 @@ def when_wanted(outlet: Outlet, start: Callable[[], None]) -> None:
         start()
 
 
-def _pump(iterator: Iterator[object], outlet: Outlet) -> None:
-    worker = cast(_pool.Worker, threading.current_thread())
+def _pump(source: Iterable[object], outlet: Outlet) -> None:
+    iterator = None
     try:
-        worker.pumping = outlet.writer
         try:
-            outlet.writer.pump(iterator)
+            with _as_stage(outlet):
+                outlet.writer.pump(iterator := iter(source))
         finally:
-            worker.pumping = None
             if close := getattr(iterator, "close", None):
                 close()
     except BaseException as error:

@@ -1,0 +1,84 @@
+"""Python sources and subscribers that record what happens to them."""
+
+import threading
+
+import libflow
+
+
+class Steps:
+    """Generator functions that count their steps and their clean-ups."""
+
+    def __init__(self, limit=float("inf"), error=None):
+        self.limit, self.error = limit, error
+        self.steps = self.cleanups = 0
+        self.threads = set()
+
+    def plain(self):
+        try:
+            while self.steps < self.limit:
+                self.threads.add(threading.get_ident())
+                self.steps += 1
+                yield self.steps - 1
+            if self.error:
+                raise self.error
+        finally:
+            self.threads.add(threading.get_ident())
+            self.cleanups += 1
+
+    async def awaiting(self):
+        import asyncio
+        import contextlib
+
+        with contextlib.closing(self.plain()) as items:
+            for item in items:
+                yield item
+                await asyncio.sleep(0)
+
+
+class Recorder:
+    def __init__(self, demand=2**63):
+        self.demand = demand
+        self.items, self.endings = [], []
+
+    def on_subscribe(self, subscription):
+        self.subscription = subscription
+        if self.demand:
+            subscription.request(self.demand)
+
+    def on_next(self, item):
+        self.items.append(item)
+
+    def on_error(self, error):
+        self.endings.append(error)
+
+    def on_complete(self):
+        self.endings.append("complete")
+
+
+class Scripted(libflow.Publisher):
+    """Hands its subscriber to the test, and is its subscription too."""
+
+    def __init__(self, script=lambda self, subscriber: subscriber.on_subscribe(self)):
+        self.script = script
+        self.subscriber = None
+        self.requested = self.cancels = 0
+
+    def subscribe(self, subscriber):
+        self.script(self, subscriber)
+        self.subscriber = subscriber
+
+    def request(self, count):
+        self.requested += count
+
+    def cancel(self):
+        self.cancels += 1
+
+
+def c_range(count):
+    return libflow.native("libflow.so.1", "flow_range", 0, count)
+
+
+def is_stalled():
+    """Whether there are live streams, and none of them could move."""
+    streams = libflow.streams()
+    return streams and all(s.demand == 0 and s.waiting_for == "consumer" for s in streams)

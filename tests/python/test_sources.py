@@ -1,0 +1,147 @@
+import asyncio
+import contextvars
+import io
+import threading
+
+import pytest
+from peers import Recorder, Steps, is_stalled
+from support import DEADLINE, wait_until
+
+import libflow
+from libflow.testing import Probe
+
+request_id = contextvars.ContextVar("request_id")
+
+
+async def where_it_runs():
+    yield id(asyncio.get_running_loop())
+
+
+def test_iterables_and_functions_run_afresh_and_iterators_once():
+    for fresh in [1, 2], lambda: iter([1, 2]), lambda: libflow.publisher([1, 2]):
+        stream = libflow.publisher(fresh)
+        assert list(stream) == list(stream) == [1, 2]
+    for once in iter([0, 1]), Steps(2).awaiting():
+        stream = libflow.publisher(once)
+        assert list(stream) == [0, 1]
+        with pytest.raises(libflow.StreamError, match="serves one subscriber"):
+            list(stream)
+
+
+def test_an_iterator_is_closed_with_its_stream():
+    file = io.StringIO("a\nb\n" * 1000)
+    assert next(iter(libflow.publisher(file))) == "a\n"
+    wait_until(lambda: file.closed)
+
+
+def test_rule_1_9_a_function_fails_without_demand():
+    assert Probe(libflow.publisher(lambda: {}["missing"])).expect_error(KeyError)
+
+
+def test_a_source_sees_the_context_of_its_subscriber():
+    def plain():
+        token = request_id.set(request_id.get() + "!")
+        yield request_id.get()
+        request_id.reset(token)
+
+    async def awaiting():
+        for item in plain():
+            yield item
+
+    for stream in libflow.publisher(plain), libflow.publisher(awaiting):
+        request_id.set("mine")
+        assert list(stream) == ["mine!"]
+
+
+def test_an_async_source_runs_on_the_given_loop_else_its_own_else_a_shared_one():
+    async def make():
+        stream = libflow.publisher(where_it_runs)
+        assert await asyncio.to_thread(list, stream) == [id(asyncio.get_running_loop())]
+        return stream, asyncio.get_running_loop()
+
+    outlived, closed = asyncio.run(make())
+    assert list(outlived) == list(libflow.publisher(where_it_runs)) != [id(closed)]
+    with pytest.raises(RuntimeError, match="event loop"):
+        list(libflow.publisher(where_it_runs, loop=closed))
+
+    given = asyncio.new_event_loop()
+    stream = libflow.publisher(where_it_runs, loop=given)
+    assert given.run_until_complete(asyncio.to_thread(list, stream)) == [id(given)]
+    given.close()
+
+
+@pytest.mark.parametrize("cancels_its_tasks", [True, False])
+def test_the_end_of_its_loop_fails_an_async_source(cancels_its_tasks):
+    steps, recorder = Steps(), Recorder(demand=1)
+
+    async def start():
+        handle = libflow.publisher(steps.awaiting).subscribe(recorder)
+        while not recorder.items:
+            await asyncio.sleep(0.001)
+        return handle
+
+    if cancels_its_tasks:
+        handle = asyncio.run(start())
+        assert steps.cleanups == 1
+    else:
+        loop = asyncio.new_event_loop()
+        handle = loop.run_until_complete(start())
+        loop.close()
+    assert handle.wait(DEADLINE)
+    assert "event loop" in str(handle.error)
+
+
+@pytest.mark.parametrize("source", [where_it_runs, lambda: where_it_runs()])
+def test_blocking_a_loop_on_a_stream_that_it_feeds_names_the_async_form(jvm, source):
+    async def main():
+        stream = libflow.publisher(source)
+        relayed = jvm.publisher("fixtures.Relay#new", stream.map(str))
+        for blocking, remedy in [
+            (lambda: list(stream), "async for"),
+            (lambda: list(relayed), "async for"),
+            (lambda: next(relayed.reader().batches(2)), "async for"),
+            (lambda: stream.subscribe(Recorder()).wait(), "await handle"),
+            (lambda: jvm.call("fixtures.Recorder#drain", stream), "await jvm.acall"),
+        ]:
+            with pytest.raises(RuntimeError, match=remedy):
+                blocking()
+        assert list(libflow.publisher(lambda: [1])) == [1]  # which does not depend on the loop
+        assert await asyncio.to_thread(libflow.wait_idle, DEADLINE)
+
+    asyncio.run(main())
+
+
+def test_blocked_sources_and_subscribers_stall_no_other_stream():
+    gate, blocked = threading.Event(), []
+
+    def block(*_):
+        blocked.append(1)
+        gate.wait()
+        return []
+
+    for _ in range(20):
+        libflow.publisher(block).subscribe(Recorder())
+        stuck = Recorder()
+        stuck.on_next = block
+        libflow.publisher([1]).subscribe(stuck)
+    wait_until(lambda: len(blocked) == 40)
+    assert list(libflow.publisher(range(3))) == [0, 1, 2]
+    gate.set()
+
+
+def test_a_stalled_stream_explains_itself():
+    def chunks():
+        while True:
+            yield bytes(10)
+
+    with libflow.publisher(chunks).reader(window=4):
+        wait_until(is_stalled)
+        (stream,) = libflow.streams()
+        assert stream.source.endswith("chunks")
+        assert stream[2:] == (0, 4, 40, 0, 0, "consumer")
+        assert not libflow.wait_idle(0.01)
+    channel = libflow.channel(window=7)
+    with channel.reader():
+        wait_until(
+            lambda: [s[1:3] + s[-1:] for s in libflow.streams()] == [("channel", 7, "source")]
+        )

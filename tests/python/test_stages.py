@@ -1,0 +1,122 @@
+import ctypes
+import gzip
+
+import pytest
+from peers import Recorder, Steps, c_range, is_stalled
+from support import C_EXAMPLES, DEADLINE, wait_until
+
+import libflow
+from libflow.testing import Probe
+
+
+def test_map_and_filter_keep_demand_exact():
+    steps = Steps()
+    with Probe(libflow.publisher(steps.plain).filter(lambda n: n % 2).map(str)) as probe:
+        probe.request(2).expect_next("1", "3")
+        wait_until(is_stalled)
+        assert steps.steps == 4
+
+
+@pytest.mark.parametrize("stage", ["map", "filter", "flat_map"])
+def test_a_function_that_raises_fails_the_stream_and_cancels_the_source(stage):
+    steps, error = Steps(), KeyError(stage)
+
+    def explode(_):
+        raise error
+
+    with pytest.raises(KeyError) as caught:
+        list(getattr(libflow.publisher(steps.plain), stage)(explode))
+    assert libflow.wait_idle(DEADLINE)
+    assert (caught.value, steps.cleanups) == (error, 1)
+
+
+def test_flat_map_keeps_order_one_at_a_time_and_bounds_its_concurrency():
+    assert list(c_range(4).flat_map(lambda n: [n] * n)) == [1, 2, 2, 3, 3, 3]
+
+    channels = []
+    merged = c_range(5).flat_map(
+        lambda _: channels.append(libflow.channel()) or channels[-1], concurrency=2
+    )
+    with Probe(merged) as probe:
+        probe.request(5)
+        wait_until(lambda: len(channels) == 2)
+        channels[1].send("second first")
+        probe.expect_next("second first").expect_nothing()
+        assert len(channels) == 2
+
+
+def test_merge_and_concat_join_runtimes(counter):
+    parts = libflow.publisher(counter(2)), libflow.publisher([10, 11])
+    assert list(c_range(2).concat(*parts)) == [0, 1, 0, 1, 10, 11]
+    assert sorted(c_range(2).merge(*parts)) == [0, 0, 1, 1, 10, 11]
+
+
+def test_batch_by_count_or_time(counter):
+    assert list(libflow.publisher("abcde").batch(2)) == [["a", "b"], ["c", "d"], ["e"]]
+    with libflow.publisher(counter(1, "SILENCE")).batch(10, max_wait=0.01).reader() as reader:
+        assert reader.read(DEADLINE) == [0]
+
+
+def test_timeout_fails_a_silent_source_and_cancels_it(counter):
+    source = counter(0, "SILENCE")
+    with pytest.raises(TimeoutError):
+        list(libflow.publisher(source).timeout(0.01))
+    wait_until(lambda: source.call("cancels") == 1)
+
+
+def test_hop_sets_the_window():
+    with c_range(100).hop(window=5).reader():
+        wait_until(lambda: [s.queued_items for s in libflow.streams()] == [5])
+
+
+def test_broadcast_shares_one_run_at_the_pace_of_the_slowest():
+    steps = Steps(10_000)
+    shared = libflow.publisher(steps.plain).broadcast(2)
+    fast, slow = Recorder(), Recorder(demand=1)
+    handles = shared.subscribe(fast), shared.subscribe(slow)
+    wait_until(lambda: slow.items and fast.items)
+    assert not handles[0].wait(0.05)
+    assert steps.steps < 1000
+    slow.subscription.request(2**62)
+    assert all(handle.wait(DEADLINE) for handle in handles)
+    assert fast.items == slow.items == list(range(10_000))
+
+
+def test_broadcast_can_drop_for_a_slow_subscriber():
+    with libflow.channel() as channel:
+        shared = channel.broadcast(2, overflow="drop_oldest")
+        slow, fast = shared.reader(window=2), shared.reader()
+        for number in range(10):
+            channel.send(number)
+            assert fast.read(DEADLINE) == number
+    assert fast.read(DEADLINE) is None
+    assert list(slow) == [8, 9]
+
+
+def test_a_c_stage_serves_python():
+    text = b"streams " * 100_000
+    packed = gzip.compress(text)
+    chunks = libflow.publisher([packed[:100], packed[100:]])
+    assert b"".join(libflow.native(C_EXAMPLES / "libgunzip.so", "gunzip", chunks)) == text
+
+
+@pytest.mark.parametrize(
+    ("library", "symbol", "arguments", "message"),
+    [
+        ("libnowhere.so", "open", (), "libnowhere.so"),
+        ("libflow.so.1", "flow_nothing", (), "cannot find flow_nothing"),
+        (C_EXAMPLES / "libsensor.so", "sensor_open", ("mic0", -1), "returned NULL"),
+        ("libflow.so.1", "flow_range", (0, [1]), "argument 1 cannot go to C"),
+        ("libflow.so.1", "flow_range", (0, None), "argument 1 is None"),
+        ("libflow.so.1", "flow_range", (0, "\ud800"), "argument 1: lone surrogate"),
+    ],
+)
+def test_a_native_factory_that_cannot_be_called_is_explained(library, symbol, arguments, message):
+    with pytest.raises((libflow.StreamError, ValueError, TypeError), match=message):
+        libflow.native(library, symbol, *arguments)
+
+
+def test_a_raw_publisher_is_exported_and_adopted():
+    take = ctypes.CDLL("libflow.so.1").flow_take
+    take.argtypes, take.restype = (ctypes.c_void_p, ctypes.c_int64), ctypes.c_void_p
+    assert list(libflow.adopt(take(libflow.export(libflow.publisher("abc")), 2))) == ["a", "b"]
