@@ -53,6 +53,10 @@ def header() -> str:
     return re.sub(r"/\*.*?\*/", "", (installed() / "include/flow.h").read_text(), flags=re.DOTALL)
 
 
+def declared_functions() -> set[str]:
+    return set(re.findall(r"\b(flow_\w+)\(", header()))
+
+
 def describe_abi() -> str:
     """The exported functions and the types of flow.h, with nothing about the build machine."""
     return run(
@@ -93,9 +97,10 @@ def test_the_comparison_sees_a_break(tmp_path: Path, present: str, past: str, na
     assert named in result.stdout
 
 
-def test_the_baseline_holds_no_path_and_no_private_type() -> None:
+def test_the_baseline_holds_the_whole_header_and_nothing_private() -> None:
     baseline = BASELINE.read_text()
     assert not re.findall(r"path='[^']*/[^']*'", baseline)
+    assert set(re.findall(r"<function-decl name='(\w+)'", baseline)) == declared_functions()
     defined = re.findall(r"<class-decl name='(\w+)' size-in-bits", baseline)
     assert set(defined) == set(re.findall(r"struct (\w+) \{", header()))
 
@@ -104,8 +109,7 @@ def test_the_exports_are_the_functions_of_the_header_and_versioned() -> None:
     symbols = run("nm", "--dynamic", "--defined-only", library(installed())).splitlines()
     exports = {line.split()[2] for line in symbols if line.split()[1] != "A"}
     assert all(re.fullmatch(r"flow_\w+@@FLOW_1\.\d+", name) for name in exports), exports
-    declared = set(re.findall(r"\b(flow_\w+)\(", header()))
-    assert {name.split("@")[0] for name in exports} == declared
+    assert {name.split("@")[0] for name in exports} == declared_functions()
 
 
 def test_it_links_to_glibc_alone_and_stays_loaded() -> None:

@@ -99,6 +99,21 @@ TEST(a_tick_waits_for_its_time_and_for_demand) {
     flow_probe_close(fast);
 }
 
+TEST(alarms_ring_in_order_however_they_were_set) {
+    const int64_t periods[] = {HOUR,     3 * MILLISECOND, 4 * HOUR, MILLISECOND,
+                               3 * HOUR, 2 * MILLISECOND, 2 * HOUR};
+    flow_reader *readers[LENGTH_OF(periods)];
+    for (size_t i = 0; i < LENGTH_OF(periods); i++)
+        readers[i] = read_from(flow_interval(periods[i]), NULL, FLOW_READ_AHEAD);
+    for (size_t i = 0; i < LENGTH_OF(periods); i++)
+        if (periods[i] < HOUR)
+            expect_integers(readers[i], 0, 5);
+        else
+            assert_int_equal(try_take(readers[i], 0), FLOW_TIMEOUT);
+    for (size_t i = 0; i < LENGTH_OF(periods); i++)
+        flow_reader_close(readers[i]);
+}
+
 TEST(read_fd_passes_bytes_on_as_they_arrive_and_cancel_ends_its_read) {
     int ends[2];
     assert_int_equal(pipe(ends), 0);
@@ -200,6 +215,7 @@ int main(void) {
         CASE(a_source_that_blocks_holds_nothing_back_and_cancel_does_not_wait_for_it),
         CASE(a_stream_is_live_until_its_subscribe_has_returned),
         CASE(a_tick_waits_for_its_time_and_for_demand),
+        CASE(alarms_ring_in_order_however_they_were_set),
         CASE(read_fd_passes_bytes_on_as_they_arrive_and_cancel_ends_its_read),
         CASE(read_fd_says_why_a_read_failed),
         CASE(native_passes_every_kind_of_argument),

@@ -17,11 +17,12 @@ static void reset_in_child(void) {
 __attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
 
 static struct task *task_of(struct link *alarm) { return CONTAINER_OF(alarm, struct task, alarm); }
+static int64_t time_of(struct link *alarm) { return task_of(alarm)->alarm_time; }
 
 static void *keep_time(void *unused) {
     os_lock_acquire(&lock);
     for (;;) {
-        int64_t next = link_alone(&alarms) ? INT64_MAX : task_of(alarms.next)->alarm_time;
+        int64_t next = link_alone(&alarms) ? INT64_MAX : time_of(alarms.next);
         if (next > os_now()) {
             os_condition_wait(&changed, &lock, next);
             continue;
@@ -34,13 +35,22 @@ static void *keep_time(void *unused) {
     return unused;
 }
 
-static void insert(struct task *task, int64_t time) {
-    /* A new alarm is nearly always the latest, so search from that end. */
-    struct link *place = &alarms;
-    while (place->prev != &alarms && task_of(place->prev)->alarm_time > time)
+/* Searches from the end that is nearer in time, so that a tick passes no long timeouts. */
+static struct link *first_later_than(int64_t time) {
+    if (link_alone(&alarms) || time >= time_of(alarms.prev))
+        return &alarms;
+    bool nearer_the_first = time - time_of(alarms.next) < time_of(alarms.prev) - time;
+    struct link *place = nearer_the_first ? alarms.next : alarms.prev;
+    while (time_of(place) <= time)
+        place = place->next;
+    while (place->prev != &alarms && time_of(place->prev) > time)
         place = place->prev;
+    return place;
+}
+
+static void insert(struct task *task, int64_t time) {
     task->alarm_time = time;
-    link_before(place, &task->alarm);
+    link_before(first_later_than(time), &task->alarm);
     if (alarms.next == &task->alarm)
         os_condition_notify(&changed);
 }
