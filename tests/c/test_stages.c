@@ -107,16 +107,14 @@ TEST(merge_bounds_its_branches_and_an_error_stops_them_after_their_items) {
     puppet_close(&puppets[1]);
 }
 
-TEST(merge_takes_turns_between_endless_branches) {
+TEST(merge_takes_turns_between_ready_branches) {
     flow_publisher *merged = flow_flat_map(flow_range(0, 2), 2, thousand_from, NULL, NULL);
     flow_reader *reader = read_from(merged, NULL, FLOW_ON_REQUEST);
-    int64_t from_second = 0;
-    settle();
     for (int i = 0; i < 10; i++) {
+        settle(); /* a turn lasts until the demand has run out */
         flow_reader_request(reader, 1);
-        from_second += take_item(reader).integer / 1000;
+        assert_int_equal(take_item(reader).integer / 1000, i % 2);
     }
-    assert_in_range(from_second, 4, 6);
     flow_reader_close(reader);
 }
 
@@ -277,7 +275,7 @@ int main(void) {
         CASE(flat_map_of_one_at_a_time_concatenates),
         CASE(merge_loses_nothing_and_keeps_each_branch_in_order),
         CASE(merge_bounds_its_branches_and_an_error_stops_them_after_their_items),
-        CASE(merge_takes_turns_between_endless_branches),
+        CASE(merge_takes_turns_between_ready_branches),
         CASE(batch_cuts_by_count_and_at_an_error),
         CASE(batch_cuts_by_time),
         CASE(batch_cuts_at_the_byte_window_even_a_list_of_numbers),

@@ -83,10 +83,10 @@ static void open_branches(struct merging *merging) {
     }
 }
 
-/* Moves a turn's worth of items. FLOW_OK means that more are ready. */
-static flow_status move_items(flow_reader *reader, flow_writer *writer) {
+/* Moves up to `limit` items. FLOW_OK means that more are ready. */
+static flow_status move_items(flow_reader *reader, flow_writer *writer, int limit) {
     for (int moved = 0;; moved++) {
-        bool room = moved < FAIR_TURN / 8 && flow_writer_wait(writer, 0) == FLOW_OK;
+        bool room = moved < limit && flow_writer_wait(writer, 0) == FLOW_OK;
         flow_item item;
         size_t count;
         flow_status status = flow_reader_take(reader, &item, room, &count, 0);
@@ -103,13 +103,16 @@ static void serve_branches(struct merging *merging) {
         turns++;
 
     struct branch **resume = NULL; /* whoever is after the one that used up the demand goes first */
-    for (; turns; turns--) {
+    for (int limit = FAIR_TURN / 8; turns; turns--) {
         struct branch *branch = shift(merging);
         int64_t written = PEEK(job->writer->written);
-        flow_status status = move_items(branch->reader, job->writer);
+        flow_status status = move_items(branch->reader, job->writer, limit);
+        bool moved = PEEK(job->writer->written) > written;
+        if (status == FLOW_OK && !moved)
+            limit = 0; /* demand that comes during this round is for the branch that found none */
         if (status == FLOW_OK || status == FLOW_TIMEOUT) {
             append(merging, branch);
-            resume = PEEK(job->writer->written) > written ? &branch->next : resume;
+            resume = moved ? &branch->next : resume;
             status == FLOW_OK ? writer_watch_task(job->writer, &job->task)
                               : reader_watch_task(branch->reader, &job->task);
             continue;
