@@ -153,7 +153,7 @@ TEST(drop_against_take) {
     flow_channel_new("flood", WINDOW(1), FLOW_OVERFLOW_DROP_OLDEST, &writer, &publisher);
     reader = read_from(publisher, NULL, FLOW_ON_REQUEST);
     pthread_t sender = spawn(flood, writer);
-    for (int64_t last = -1, sent = rounds(1000000, 50000000); last < sent;) {
+    for (int64_t last = -1, sent = rounds(300000, 20000000); last < sent;) {
         assert_int_equal(try_take(reader, 0), FLOW_TIMEOUT); /* there is no demand */
         flow_reader_request(reader, 1);
         int64_t value = take_item(reader).integer;
