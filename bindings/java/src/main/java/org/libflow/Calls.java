@@ -20,7 +20,7 @@ final class Calls {
       call.head(Cbor.ARRAY, 4);
       call.text(operation);
       encode(call, "the name", Objects.requireNonNull(name, "the name is null"), 0);
-      encodeArguments(call, arguments == null ? new Object[] {null} : arguments);
+      encodeArguments(call, listed(arguments));
       return new Source<>(
           Core.publisherOnPort(
               Core.utf8(name),
@@ -60,7 +60,13 @@ final class Calls {
     }
   }
 
-  static Object[] prepend(Object first, Object[] rest) {
+  /** Java passes a lone null as the array itself. */
+  static Object[] listed(Object[] arguments) {
+    return arguments == null ? new Object[] {null} : arguments;
+  }
+
+  static Object[] prepend(Object first, Object[] arguments) {
+    Object[] rest = listed(arguments);
     Object[] all = new Object[rest.length + 1];
     all[0] = first;
     System.arraycopy(rest, 0, all, 1, rest.length);

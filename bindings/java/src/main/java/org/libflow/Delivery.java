@@ -27,6 +27,9 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
   /** Guarded by this, which keeps a request or cancel from meeting a freed reader. */
   private boolean closed;
 
+  /** Guarded by this. Whoever clears it owns the reader: the executor's task, or a cancel. */
+  private boolean queued;
+
   Delivery(
       long reader, Flow.Subscriber<Object> subscriber, Type type, Executor executor, int depth) {
     this.reader = reader;
@@ -62,23 +65,45 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
     if (!closed) {
       Core.readerCancel(reader);
     }
+    if (dequeue()) { // the executor may be stuck, or have dropped its task
+      Core.readerWatch(reader, Port.HANDLE, token);
+    }
+  }
+
+  private synchronized boolean enqueue() {
+    queued = !cancelled;
+    return queued;
+  }
+
+  private synchronized boolean dequeue() {
+    boolean wasQueued = queued;
+    queued = false;
+    return wasQueued;
   }
 
   @Override
   public void onEvent(int kind) {
-    if (executor == null || cancelled) {
-      run();
+    if (executor == null || !enqueue()) {
+      takeTurn();
       return;
     }
     try {
       executor.execute(this);
-    } catch (RuntimeException rejected) {
-      finish(rejected);
+    } catch (RuntimeException | Error refused) {
+      if (dequeue()) {
+        finish(refused);
+      }
     }
   }
 
   @Override
   public void run() {
+    if (dequeue()) {
+      takeTurn();
+    }
+  }
+
+  private void takeTurn() {
     try {
       drain();
     } catch (Throwable thrown) {
@@ -118,7 +143,7 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
       } catch (Refusal refusal) {
         finish(depth < 0 ? refusal.inResult() : refusal.in("item " + delivered));
         return false;
-      } catch (RuntimeException | OutOfMemoryError failure) {
+      } catch (RuntimeException | Error failure) {
         finish(failure);
         return false;
       }
@@ -139,6 +164,8 @@ final class Delivery implements Flow.Subscription, Port.Listener, Runnable {
         cancelled = true;
       }
       error = Errors.fromCore(held);
+    } catch (OutOfMemoryError unconverted) {
+      error = unconverted;
     }
     finish(error);
   }

@@ -17,7 +17,7 @@ final class Errors {
 
   private static List<Throwable> chainOf(Throwable error) {
     List<Throwable> chain = new ArrayList<>();
-    for (; error != null && chain.size() < MAX_CAUSES; error = error.getCause()) {
+    for (; error != null && chain.size() < MAX_CAUSES; error = causeOf(error)) {
       if (chain.contains(error)) {
         break;
       }
@@ -27,6 +27,14 @@ final class Errors {
       }
     }
     return chain;
+  }
+
+  private static Throwable causeOf(Throwable error) {
+    try {
+      return error.getCause();
+    } catch (RuntimeException | Error unreadable) {
+      return null;
+    }
   }
 
   static Ref.Held toCore(Throwable error) {
@@ -49,7 +57,7 @@ final class Errors {
     try {
       message = error.getMessage();
       error.printStackTrace(new PrintWriter(trace));
-    } catch (RuntimeException | StackOverflowError unprintable) {
+    } catch (RuntimeException | Error unprintable) {
       message = "(its message cannot be read: " + unprintable.getClass().getName() + ")";
     }
     try (Ref.Held origin = new Ref.Held(Port.lend(error, null))) {
@@ -100,7 +108,7 @@ final class Errors {
       case Core.EINVAL -> new IllegalArgumentException(message);
       case Core.EPROTOCOL -> new IllegalStateException(message);
       case Core.ETIMEDOUT -> new TimeoutException(message);
-      case Core.EEXITING -> new CancellationException(message);
+      case Core.CANCELLED, Core.EEXITING -> new CancellationException(message);
       default -> new StreamException(message);
     };
   }

@@ -52,7 +52,7 @@ final class Feed implements Flow.Subscriber<Object>, Runnable {
 
   @Override
   public void onSubscribe(Flow.Subscription offered) {
-    Objects.requireNonNull(offered, "rule 2.13: the subscription is null");
+    refuseNull(offered, "the subscription");
     if (!state.compareAndSet(UNSUBSCRIBED, IDLE)) {
       offered.cancel(); // rule 2.5
       return;
@@ -93,16 +93,19 @@ final class Feed implements Flow.Subscriber<Object>, Runnable {
     }
   }
 
+  /** A second caller waits for the first, as closing the writer says that clean-up is done. */
   private void cancel() {
-    Flow.Subscription current = subscription;
-    try {
-      if (current == null) {
-        closeIfUnsubscribed();
-      } else if (stopped.compareAndSet(false, true)) {
-        current.cancel();
+    synchronized (stopped) {
+      Flow.Subscription current = subscription;
+      try {
+        if (current == null) {
+          closeIfUnsubscribed();
+        } else if (stopped.compareAndSet(false, true)) {
+          current.cancel();
+        }
+      } catch (Throwable thrown) { // rule 3.15 forbids it
+        Streams.report(thrown);
       }
-    } catch (Throwable thrown) { // rule 3.15 forbids it
-      Streams.report(thrown);
     }
   }
 
@@ -121,8 +124,11 @@ final class Feed implements Flow.Subscriber<Object>, Runnable {
   @Override
   public void onNext(Object item) {
     if (state.compareAndSet(IDLE, SENDING)) {
-      outlet.send(item, true);
-      state.setRelease(IDLE);
+      try {
+        outlet.send(item, true);
+      } finally {
+        state.setRelease(IDLE);
+      }
     } else {
       reject();
       if (item instanceof Tensor tensor && tensor.isShared()) {
@@ -146,13 +152,18 @@ final class Feed implements Flow.Subscriber<Object>, Runnable {
 
   @Override
   public void onError(Throwable error) {
-    if (error == null) {
-      NullPointerException broken = new NullPointerException("rule 2.13: the error is null");
+    refuseNull(error, "the error");
+    stopped.set(true);
+    fail(error);
+  }
+
+  /** The publisher may swallow the exception, so the stream fails with it too. */
+  private void refuseNull(Object argument, String what) {
+    if (argument == null) {
+      NullPointerException broken = new NullPointerException("rule 2.13: " + what + " is null");
       outlet.abort(broken);
       throw broken;
     }
-    stopped.set(true);
-    fail(error);
   }
 
   @Override

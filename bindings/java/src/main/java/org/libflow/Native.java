@@ -26,12 +26,13 @@ public final class Native {
   public static <T> Source<T> publisher(
       Class<T> type, String library, String symbol, Object... arguments) {
     Library.load();
-    int[] kinds = new int[arguments.length];
-    long[] values = new long[arguments.length];
-    byte[][] data = new byte[arguments.length][];
+    Object[] given = Calls.listed(arguments);
+    int[] kinds = new int[given.length];
+    long[] values = new long[given.length];
+    byte[][] data = new byte[given.length][];
     try {
-      for (int i = 0; i < arguments.length; i++) {
-        pack(Encoder.simplify(arguments[i]), i, kinds, values, data);
+      for (int i = 0; i < given.length; i++) {
+        pack(Encoder.simplify(given[i]), i, kinds, values, data);
       }
       long result = Core.publisherNative(name(library), name(symbol), kinds, values, data);
       if (result < 0) {

@@ -56,9 +56,14 @@ final class Port {
 
   private Port() {}
 
-  static void adoptContextLoader() {
+  /** Unless it is a parent of the present one, which sees all that it does and more. */
+  static synchronized void adoptContextLoader() {
     ClassLoader context = Thread.currentThread().getContextClassLoader();
-    if (context != null) {
+    ClassLoader known = loader;
+    while (known != null && known != context) {
+      known = known.getParent();
+    }
+    if (known != context) {
       loader = context;
     }
   }
