@@ -1,0 +1,53 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+import support
+
+HERE = Path(__file__).parent
+OPTIONS = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
+
+
+def _compile_fixtures():
+    source, library = HERE / "fixtures.c", support.BUILD / "java" / "libfixtures.so"
+    prefix = Path(os.environ["LIBFLOW_PREFIX"])
+    with support.exclusive("java-fixtures"):
+        if support.is_stale(library, source):
+            # No run path: it must use the libflow.so.1 that the jar or the wheel has loaded.
+            flags = "-shared", "-fPIC", "-pthread", "-D_GNU_SOURCE", "-Wall", "-Werror"
+            places = f"-I{prefix}/include", f"-L{prefix}/lib"
+            support.run("cc", *flags, *places, source, "-lflow", "-o", library)
+    return library
+
+
+class Children:
+    """Runs this folder's programs. Each must print nothing but its result: no JNI warning."""
+
+    def __init__(self):
+        self.classpath = support.java_project("tests/java")
+        self._environment = {
+            "PYTHONPATH": HERE / "modules",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "LIBFLOW_FIXTURES": _compile_fixtures(),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+
+    def java(self, main, *arguments, options=(), java=("java",), env=None):
+        path = support.joined(self.classpath)
+        return self._run(*java, *OPTIONS, *options, "-cp", path, main, *arguments, env=env)
+
+    def python(self, script):
+        start = f"from libflow import jvm; jvm.start({self.classpath}, {OPTIONS})\n"
+        return self._run(sys.executable, "-c", start + script)
+
+    def _run(self, *command, env=None):
+        done = support.run(*command, seconds=200, env=self._environment | (env or {}))
+        assert not done.stderr, done.stderr
+        assert "warning" not in done.stdout.lower(), done.stdout
+        return done.stdout.splitlines()
+
+
+@pytest.fixture(scope="session")
+def children():
+    return Children()

@@ -1,0 +1,94 @@
+"""The ways in which bridges to the JVM fail, each in a process of its own."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import support
+
+WINDOW_MIB = 16
+
+
+def java_from(oldest):
+    for release in sorted(Path("/usr/lib/jvm").glob("*/release")):
+        version = re.search(r'JAVA_VERSION="(\d+)', release.read_text())
+        if version and int(version[1]) >= oldest:
+            return [release.parent / "bin" / "java"]
+    pytest.skip(f"there is no JDK {oldest} or later under /usr/lib/jvm")
+
+
+@pytest.mark.parametrize("kind", ["platform", "virtual"])
+def test_any_thread_may_drive_a_stream_and_none_stays_attached(children, kind):
+    java = java_from(21) if kind == "virtual" else ["java"]
+    options = ["--enable-native-access=ALL-UNNAMED", "-Djdk.virtualThreadScheduler.parallelism=1"]
+    said = children.java("faults.PassingThreads", kind, java=java, options=options)
+    assert said == ["100 cleaned up"]
+
+
+def test_the_last_reference_may_drop_on_a_fresh_pthread(children):
+    said = children.java("faults.LastReference", "drop_on_a_fresh_thread")
+    assert said == ["dropped", "1 released"]
+
+
+def test_the_last_reference_may_drop_after_the_jvm_has_stopped(children):
+    assert children.java("faults.LastReference", "drop_at_exit") == ["0 released", "dropped"]
+
+
+def test_sibling_class_loaders_share_one_core_and_one_python(children):
+    *runs, cores = children.java("faults.SiblingLoaders")
+    assert runs == [runs[0]] * 4
+    assert runs[0].startswith("[0, 2, 4] ")
+    assert cores == "1"
+
+
+def test_a_million_items_and_ten_thousand_errors_leave_the_heap_flat(children):
+    assert children.java("faults.ManyItemsAndErrors", options=["-Xmx64m"]) == ["flat"]
+
+
+def test_fresh_buffers_do_not_wait_for_the_collector(children):
+    # Copies die in the young generation. Anything that only a collection frees would pile up.
+    young_mib = 32
+    options = ["-Xms4g", "-Xmx4g", f"-Xmn{young_mib}m"]
+    [growth] = children.java("faults.FreshBuffers", support.repeats(1000, 20_000), options=options)
+    assert int(growth) < young_mib + 4 * WINDOW_MIB
+
+
+def test_a_stalled_reader_holds_one_window_of_ten_gibibytes(children):
+    made, growth = map(int, children.java("faults.StalledReader"))
+    assert made <= WINDOW_MIB + 1
+    assert growth < 3 * WINDOW_MIB
+
+
+def test_the_jar_streams_c_with_no_python_and_leaves_no_file(children, tmp_path):
+    nothing = dict.fromkeys(["LIBFLOW_PYTHON", "VIRTUAL_ENV"]) | {"PATH": tmp_path}
+    options = [f"-Djava.io.tmpdir={tmp_path}"]
+    said = children.java(
+        "faults.OnlyNative", java=[shutil.which("java")], options=options, env=nothing
+    )
+    assert said == ["[0, 1, 2]"]
+    assert not list(tmp_path.iterdir())
+
+
+def java_in_a_mount(folder, flag):
+    """The mount is private to the child, and goes with it."""
+    mount = "unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o {flag} none "$0" && exec "$@"', folder
+    if not shutil.which("unshare") or support.run(*mount, "true", status=None).returncode:
+        pytest.skip("this system does not allow a private mount")
+    return *mount, "java"
+
+
+@pytest.mark.parametrize("flag", ["ro", "noexec"])
+def test_an_unusable_temporary_folder_names_the_setting_that_mends_it(children, tmp_path, flag):
+    folder = tmp_path / "unusable"
+    folder.mkdir()
+    java, options = java_in_a_mount(folder, flag), [f"-Djava.io.tmpdir={folder}"]
+    complaint, items = children.java("faults.OnlyNative", tmp_path, java=java, options=options)
+    assert str(folder) in complaint
+    assert "Set -Dlibflow.tmpdir" in complaint
+    assert items == "[0, 1, 2]"
+
+
+def test_the_jar_is_a_module_that_one_flag_gives_native_access(children):
+    options = "-p", support.JAR, "--add-modules=org.libflow", "--enable-native-access=org.libflow"
+    assert children.java("faults.OnlyNative", java=java_from(24), options=options) == ["[0, 1, 2]"]
