@@ -36,10 +36,8 @@ def test_the_last_reference_may_drop_after_the_jvm_has_stopped(children):
 
 
 def test_sibling_class_loaders_share_one_core_and_one_python(children):
-    *runs, cores = children.java("faults.SiblingLoaders")
-    assert runs == [runs[0]] * 4
-    assert runs[0].startswith("[0, 2, 4] ")
-    assert cores == "1"
+    said = children.java("faults.SiblingLoaders")
+    assert said == ["[0, 2, 4]"] * 4 + ["1 core", "4 streams from one Python"]
 
 
 def test_a_million_items_and_ten_thousand_errors_leave_the_heap_flat(children):

@@ -1,7 +1,9 @@
 """Sources, stages and sinks whose progress a Java test can watch and steer."""
 
 import asyncio
+import atexit
 import ctypes
+import functools
 import itertools
 import threading
 import weakref
@@ -103,6 +105,17 @@ class Watched:
 
     def is_alive(self):
         return self._reference() is not None
+
+
+@functools.cache
+def _only_counter():
+    counter = Counter()
+    atexit.register(lambda: print(counter.starts, "streams from one Python"))
+    return counter
+
+
+def counted_until_exit():
+    return _only_counter().numbers()
 
 
 def hold_the_gil(folder):

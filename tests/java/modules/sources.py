@@ -66,7 +66,3 @@ def fresh_buffers(kind, count):
     for number in range(count):
         array = numpy.full(1 << 20, number % 100, numpy.int8)
         yield {"bytes": bytes, "snapshot": same, "shared": libflow.share}[kind](array)
-
-
-def interpreter_id():
-    return id(libflow)

@@ -17,9 +17,12 @@ import common.StreamTest;
 import common.Waiting;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Flow;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.libflow.Source;
 import org.libflow.Streams;
@@ -95,6 +98,25 @@ class CancelTest extends StreamTest {
     recorder.cancel();
     untilIdle();
     assertEquals(1, blocking.cancels.get());
+  }
+
+  @Test
+  void mayMeetADeliveryAtAnyPoint() {
+    AtomicInteger open = new AtomicInteger();
+    Flux<Integer> endless =
+        Flux.range(0, Integer.MAX_VALUE)
+            .doFirst(open::incrementAndGet)
+            .doOnCancel(open::decrementAndGet);
+    Source<Object> source = core("flow_hop", endless, NULL).window(2);
+    Random random = new Random(1);
+    for (int round = 0; round < 2000; round++) {
+      Recorder<Object> recorder =
+          Recorder.of(round % 2 == 0 ? source : source.executor(ForkJoinPool.commonPool()), 100);
+      LockSupport.parkNanos(random.nextInt(200_000));
+      recorder.cancel();
+    }
+    untilIdle();
+    assertEquals(0, open.get());
   }
 
   /** Exit, waitIdle and concurrency limits all take the stream's end to mean that. */

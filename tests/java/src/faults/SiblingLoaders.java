@@ -3,6 +3,7 @@ package faults;
 import static common.Fixtures.fixture;
 import static common.Recorder.itemsOf;
 
+import common.Recorder;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -29,9 +30,11 @@ public final class SiblingLoaders {
     first.close();
     System.gc();
     System.out.println(run(newLoader()) + "\n" + run(second));
+    second.close(); // so that whichever started Python is closed when it has to leave it
 
     try (Stream<String> maps = Files.lines(Path.of("/proc/self/maps"))) {
-      System.out.println(maps.filter(line -> line.matches(".* r-xp .*/libflow\\.so.*")).count());
+      System.out.println(
+          maps.filter(line -> line.matches(".* r-xp .*/libflow\\.so.*")).count() + " core");
     }
   }
 
@@ -52,15 +55,15 @@ public final class SiblingLoaders {
     }
   }
 
-  /** Streams from Java through C and Python, and names the interpreter. */
+  /** Streams from Java through C and Python, and leaves another stream running. */
   public static final class Application {
     private Application() {}
 
     public static String run() {
       Python python = Python.start();
       Source<Object> numbers = fixture("identity", Flux.range(0, 3));
-      Object interpreter = python.call("sources:interpreter_id");
-      return itemsOf(python.publisher(Long.class, "sources:doubled", numbers)) + " " + interpreter;
+      Recorder.of(python.publisher(Long.class, "probes:counted_until_exit"), 1).awaitItems(1);
+      return itemsOf(python.publisher(Long.class, "sources:doubled", numbers)).toString();
     }
   }
 }

@@ -32,8 +32,11 @@ final class Exit extends Thread {
   public void run() {
     long deadline = System.nanoTime() + GRACE;
     underWay = true;
-    Core.cancelAll();
-    Core.waitIdle(GRACE - PYTHON_SHARE);
-    Interpreter.runExitHandlers(deadline - System.nanoTime());
+    // Each class loader has a hook, which must not cancel another's call to the exit handlers.
+    synchronized ("org.libflow.Exit") {
+      Core.cancelAll();
+      Core.waitIdle(Math.max(deadline - PYTHON_SHARE - System.nanoTime(), 0));
+      Interpreter.runExitHandlers(deadline - System.nanoTime());
+    }
   }
 }

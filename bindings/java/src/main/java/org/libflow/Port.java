@@ -47,6 +47,7 @@ final class Port {
   static volatile ClassLoader loader = Port.class.getClassLoader();
 
   static {
+    Preload.ifDiscardable();
     for (int i = 0; i < RESIDENT_WORKERS; i++) {
       new Worker(Core.FOREVER).start();
     }
