@@ -2,7 +2,9 @@
 
 import contextlib
 import fcntl
+import importlib.metadata
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -62,17 +64,18 @@ def is_stale(product, *inputs):
     return not product.exists() or any(i.stat().st_mtime > product.stat().st_mtime for i in inputs)
 
 
-def maven(*arguments, **options):
-    """Runs Maven, with the jar installed as a user would install it."""
+def maven(*arguments, jar=JAR, **options):
+    """Runs Maven, with `jar` installed as a user would install it."""
     command = "mvn", "-B", "-q", "-Daether.connector.basic.threads=16"
     quick = {"MAVEN_OPTS": os.environ.get("MAVEN_OPTS", "") + " -XX:TieredStopAtLevel=1"}
     installed = BUILD / "jar-installed"
     with exclusive("maven"):
-        if is_stale(installed, JAR):
-            files = f"-Dfile={JAR}", f"-DpomFile={JAR.with_suffix('.pom')}"
+        if is_stale(installed, jar) or installed.read_text() != str(jar):
+            files = f"-Dfile={jar}", f"-DpomFile={jar.with_suffix('.pom')}"
             run(*command, "install:install-file", *files, seconds=600, env=quick, cwd=BUILD)
-            installed.touch()
-        return run(*command, *arguments, seconds=600, env=quick, **options)
+            installed.write_text(str(jar))
+        version = f"-Dlibflow.version={importlib.metadata.version('libflow')}"
+        return run(*command, version, *arguments, seconds=600, env=quick, **options)
 
 
 def _dependencies(pom, listing):
@@ -115,6 +118,16 @@ def java_project(directory, *uses):
                 shutil.copytree(resources, classes, dirs_exist_ok=True)
             built.touch()
     return classpath
+
+
+def jdks():
+    """The homes of the JDKs at hand that libflow supports, oldest first."""
+    found = {}
+    for javac in shutil.which("javac"), *Path("/usr/lib/jvm").glob("*/bin/javac"):
+        home = Path(javac).resolve().parents[1]
+        release = re.search(r'JAVA_VERSION="(\d+)', (home / "release").read_text())
+        found[int(release[1])] = home
+    return [home for version, home in sorted(found.items()) if version >= 17]
 
 
 def joined(classpath):

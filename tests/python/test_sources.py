@@ -61,7 +61,7 @@ def test_an_async_source_runs_on_the_given_loop_else_its_own_else_a_shared_one()
 
     outlived, closed = asyncio.run(make())
     assert list(outlived) == list(libflow.publisher(where_it_runs)) != [id(closed)]
-    with pytest.raises(RuntimeError, match="event loop"):
+    with pytest.raises(libflow.Cancelled, match="event loop"):
         list(libflow.publisher(where_it_runs, loop=closed))
 
     given = asyncio.new_event_loop()

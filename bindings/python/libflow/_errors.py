@@ -36,6 +36,16 @@ class Exiting(Cancelled):
     """The process is exiting, and has cancelled every stream."""
 
 
+class LoopGoneError(Cancelled):
+    """It crosses as a cancellation, so that no runtime reports it if the consumer has left too."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "the event loop of this asynchronous source has cancelled it or closed; "
+            "keep the loop running until the stream ends"
+        )
+
+
 class JavaError(Exception):
     """A Java exception. If it goes back to Java, it arrives as the original."""
 
@@ -110,6 +120,9 @@ def _convert(error: BaseException, cause: Pointer) -> Pointer:
 
     if isinstance(error, JavaError) and error._origin:
         return error._origin
+    if isinstance(error, LoopGoneError):
+        plain = lib.flow_error_new(lib.FLOW_CANCELLED, c_string(str(error)))
+        return ffi.gc(plain, lib.flow_error_release)
     trace = "".join(traceback.format_exception(error))
     strings = [c_string(each) for each in (_message(error), type_name(error), trace)]
     origin = ffi.gc(pointer_to(_pool.lend(error)._retain()), lib.flow_object_release)
@@ -148,6 +161,7 @@ def _foreign(error: Pointer, info: Pointer) -> BaseException:
     if info.code == lib.FLOW_EEXITING:
         return _exiting()
     kind: type[Exception] = {
+        lib.FLOW_CANCELLED: Cancelled,
         lib.FLOW_EINVAL: ValueError,
         lib.FLOW_ENOMEM: MemoryError,
         lib.FLOW_EOVERFLOW: OverflowError,

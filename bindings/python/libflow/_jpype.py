@@ -14,7 +14,7 @@ from ._core import lib
 from ._objects import JavaObject
 from ._publisher import Publisher
 
-PUBLISHERS = ("java.util.concurrent.Flow$Publisher", "org.reactivestreams.Publisher")
+PUBLISHERS = ("java.util.concurrent.Flow.Publisher", "org.reactivestreams.Publisher")
 CLASS_PATH = "-Djava.class.path="
 
 _numbers = itertools.count()
@@ -39,7 +39,7 @@ def _to_jpype(kind: Any, stream: Publisher[Any]) -> object:
     root, properties, key = _exchange()
     _calls.call(root, "deposit", key, ([stream],))
     publisher = properties.remove(key)
-    if kind.class_.getName() == PUBLISHERS[0]:
+    if kind.__name__ == PUBLISHERS[0]:
         return publisher
     return sys.modules["jpype"].JClass("org.reactivestreams.FlowAdapters").toPublisher(publisher)
 

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable
 
 from . import _native
+from ._errors import LoopGoneError
 from ._outlet import Outlet
 from ._pool import Listeners
 
@@ -52,7 +53,7 @@ class LoopPort(Listeners):
         _ports.pop(id(self.loop), None)
         while self.tasks:
             outlet, _ = self.tasks.popitem()
-            outlet.end(None if outlet.is_over() else loop_is_gone())
+            outlet.end(LoopGoneError())
         self._listeners.clear()
 
 
@@ -68,13 +69,6 @@ class _Tenancy:
     def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         if not is_finalizing():
             self._port.abandon()
-
-
-def loop_is_gone() -> RuntimeError:
-    return RuntimeError(
-        "the event loop of this asynchronous source has cancelled it or closed; "
-        "keep the loop running until the stream ends"
-    )
 
 
 _ports = weakref.WeakValueDictionary[int, LoopPort]()

@@ -44,6 +44,7 @@ class Worker(threading.Thread):
     """One of the pool's threads."""
 
     stage: _native.Writer | None = None
+    is_answering = False  # a call from another runtime
 
 
 class Pool(Listeners):

@@ -3,12 +3,14 @@
 import contextvars
 import functools
 import importlib
-from collections.abc import Awaitable
-from typing import Any
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
 
 from . import _native
 from ._core import lib
 from ._outlet import Outlet
+from ._pool import Worker
 from ._publisher import Start
 from ._sources import Home, drive
 
@@ -41,6 +43,15 @@ def _resolve(receiver: object, name: str) -> Any:
     return functools.reduce(getattr, name.split("."), receiver)
 
 
+def _call(function: Callable[[], object]) -> object:
+    worker = cast(Worker, threading.current_thread())
+    worker.is_answering = True
+    try:
+        return function()
+    finally:
+        worker.is_answering = False
+
+
 def _answer(
     receiver: object,
     outlet: Outlet,
@@ -58,7 +69,7 @@ def _answer(
 
     if operation != "call":
         drive(invoke, outlet, Home())
-    elif isinstance(result := invoke(), Awaitable):
+    elif isinstance(result := _call(invoke), Awaitable):
         from . import _tasks
 
         _tasks.start(_tasks.reply, result, outlet, Home().settle())

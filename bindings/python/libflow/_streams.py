@@ -1,11 +1,13 @@
 """The process's live streams, in every runtime."""
 
+import threading
 import time
 from typing import Literal, NamedTuple
 
 from ._core import ffi, lib, nanoseconds, seconds, text
 
 SIGNAL_CHECK_SECONDS = 0.1
+POLL_SECONDS = 0.001
 
 
 class StreamInfo(NamedTuple):
@@ -41,11 +43,18 @@ def streams() -> list[StreamInfo]:
     ]
 
 
+def _becomes_idle(timeout: float) -> bool:
+    if not getattr(threading.current_thread(), "is_answering", False):
+        return bool(lib.flow_wait_idle(nanoseconds("timeout", timeout)))
+    time.sleep(min(timeout, POLL_SECONDS))
+    return bool(lib.flow_streams(ffi.NULL, 0, 0) <= 1)  # the call that this code is in
+
+
 def wait_idle(timeout: float | None = None) -> bool:
     """Wait until every stream has ended and cleaned up, and say whether they did in time."""
     limit = seconds("timeout", timeout)
     deadline = time.monotonic() + (float("inf") if limit is None else limit)
     while (remaining := deadline - time.monotonic()) > 0:
-        if lib.flow_wait_idle(nanoseconds("timeout", min(remaining, SIGNAL_CHECK_SECONDS))):
+        if _becomes_idle(min(remaining, SIGNAL_CHECK_SECONDS)):
             return True
-    return bool(lib.flow_wait_idle(0))
+    return _becomes_idle(0)

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import weakref
 from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Iterator
 from typing import Any, TypeAlias, cast
 
 from . import _loops
 from ._core import lib
+from ._errors import LoopGoneError
 from ._outlet import Outlet
 
 Body: TypeAlias = Callable[[Any, "Run"], Coroutine[Any, Any, None]]
@@ -86,24 +88,25 @@ async def _guard(body: Body, source: object, run: Run) -> BaseException | None:
     return None
 
 
+def _begin(body: Body, source: object, outlet: Outlet) -> None:
+    def end(task: asyncio.Task[BaseException | None]) -> None:
+        port.tasks.pop(outlet, None)
+        outlet.end(LoopGoneError() if task.cancelled() else task.result())
+
+    try:
+        port = _loops.port_of_running_loop()
+    except OSError as no_descriptor:
+        outlet.end(no_descriptor)
+    else:
+        port.tasks[outlet] = port.loop.create_task(_guard(body, source, Run(outlet, port)))
+        port.tasks[outlet].add_done_callback(end)
+
+
 def start(body: Body, source: object, outlet: Outlet, loop: asyncio.AbstractEventLoop) -> None:
     def begin() -> None:
-        try:
-            port = _loops.port_of_running_loop()
-        except OSError as no_descriptor:
-            outlet.end(no_descriptor)
-            return
+        if_dropped.detach()
+        _begin(body, source, outlet)
 
-        def end(task: asyncio.Task[BaseException | None]) -> None:
-            port.tasks.pop(outlet, None)
-            if task.cancelled():
-                outlet.end(None if outlet.is_over() else _loops.loop_is_gone())
-            else:
-                outlet.end(task.result())
-
-        port.tasks[outlet] = task = loop.create_task(_guard(body, source, Run(outlet, port)))
-        task.add_done_callback(end)
-
-    if loop.is_closed():
-        raise _loops.loop_is_gone()
-    loop.call_soon_threadsafe(begin)
+    if_dropped = weakref.finalize(begin, lambda: outlet.end(LoopGoneError()))
+    with contextlib.suppress(RuntimeError):  # a loop that has closed, or will, drops the call
+        loop.call_soon_threadsafe(begin)

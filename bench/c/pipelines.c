@@ -1,0 +1,75 @@
+/* pipelines NAME: prints nanoseconds per item, for each of several runs after a warm-up. */
+#include <flow.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { COUNT = 20000000, RUNS = 7 };
+
+struct total {
+    int64_t sum;
+    sem_t done;
+};
+
+static void triple(void *context, const flow_item *item, flow_emitter *emitter) {
+    (void)context;
+    flow_emit(emitter, &(flow_item){.kind = FLOW_INT, .integer = item->integer * 3});
+}
+
+static bool is_even(void *context, const flow_item *item) {
+    (void)context;
+    return item->integer % 2 == 0;
+}
+
+static void on_subscribe(void *self, flow_subscription *subscription) {
+    (void)self;
+    flow_subscription_request(subscription, INT64_MAX);
+}
+
+static void on_next(void *self, const flow_item *item) {
+    ((struct total *)self)->sum += item->integer;
+}
+
+static void release(void *self) { sem_post(&((struct total *)self)->done); }
+
+static int64_t sum_of(flow_publisher *publisher) {
+    static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next,
+                                                        .release = release};
+    static struct total total;
+    total.sum = 0;
+    sem_init(&total.done, 0, 0);
+    flow_subscriber *subscriber = flow_subscriber_new(&callbacks, &total);
+    flow_publisher_subscribe(publisher, subscriber);
+    flow_subscriber_release(subscriber);
+    flow_publisher_release(publisher);
+    sem_wait(&total.done);
+    return total.sum;
+}
+
+static bool range_map_filter(void) {
+    flow_publisher *tripled = flow_map(flow_range(0, COUNT), triple, NULL, NULL);
+    return sum_of(flow_filter(tripled, is_even, NULL, NULL)) == 3LL * (COUNT / 2) * (COUNT / 2 - 1);
+}
+
+static bool hop(void) {
+    return sum_of(flow_hop(flow_range(0, COUNT), NULL)) == (int64_t)COUNT * (COUNT - 1) / 2;
+}
+
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(int count, char **arguments) {
+    bool (*pipeline)(void) = count > 1 && !strcmp(arguments[1], "hop") ? hop : range_map_filter;
+    for (int run = 0; run <= RUNS; run++) {
+        double start = nanoseconds();
+        if (!pipeline())
+            return 1;
+        if (run)
+            printf("%f\n", (nanoseconds() - start) / COUNT);
+    }
+    return 0;
+}

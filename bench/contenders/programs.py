@@ -1,0 +1,60 @@
+"""Measurements that are programs of their own: C, JMH, and the time to a first item."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import support
+
+BENCH = support.ROOT / "bench"
+
+FIRST_ITEM = {
+    "libflow": """
+from libflow import jvm
+print(next(iter(jvm.publisher("bench.First#publisher"))), flush=True)
+""",
+    "jpype": """
+import os, jpype
+jpype.startJVM(classpath=os.environ["CLASSPATH"].split(os.pathsep))
+signals = dict.fromkeys(["onError", "onComplete"], print)
+signals.update(onSubscribe=lambda s: s.request(1), onNext=lambda item: print(item, flush=True))
+subscriber = jpype.JProxy("java.util.concurrent.Flow$Subscriber", dict=signals)
+jpype.JClass("bench.First").publisher().subscribe(subscriber)
+""",
+}
+
+
+def in_c(name):
+    prefix, program = support.BUILD / "prefix", support.BUILD / "c" / "pipelines"
+    flags = "-O2", f"-I{prefix}/include", f"-L{prefix}/lib", "-lflow", f"-Wl,-rpath,{prefix}/lib"
+    support.run("cc", BENCH / "c/pipelines.c", "-o", program, *flags)
+    return {"ns": [float(line) for line in support.run(program, name).stdout.split()]}
+
+
+def in_jmh(name):
+    libraries = support.java_project("bench/jmh")[1:]
+    with tempfile.TemporaryDirectory() as scratch:
+        classpath, results = support.joined([scratch, *libraries]), Path(scratch, "results.json")
+        source = BENCH / "jmh/bench/Pipelines.java"
+        processor = "-processor", "org.openjdk.jmh.generators.BenchmarkProcessor"
+        support.run("javac", "-cp", classpath, *processor, "-d", scratch, source)
+        support.run(
+            "java", "-cp", classpath, "org.openjdk.jmh.Main", name, "-rf", "json", "-rff", results
+        )
+        return {"ns": json.loads(results.read_text())[0]["primaryMetric"]["rawData"][0]}
+
+
+def first_item(contender):
+    def once():
+        start = time.perf_counter()
+        command = sys.executable, "-c", FIRST_ITEM[contender]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=compiled) as child:
+            assert child.stdout.readline() == b"7\n"
+            return (time.perf_counter() - start) * 1000
+
+    with tempfile.TemporaryDirectory() as cache:
+        compiled = support.environment(PYTHONDONTWRITEBYTECODE=None, PYTHONPYCACHEPREFIX=cache)
+        return {"ms": [once() for _ in range(13)][2:]}

@@ -1,0 +1,146 @@
+"""What is measured, and the target of each comparison. Every figure is better when lower."""
+
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    """`job` is a module of contenders/, a function of it, and perhaps an argument."""
+
+    job: str
+    metric: str = "ns"
+    setting: str = ""  # or "jvm host", or "one core"
+
+
+class Row(NamedTuple):
+    """The first figure is libflow's. A target is the least that another is, divided by that."""
+
+    title: str
+    unit: str
+    figures: dict[str, Figure]
+    targets: dict[str, float]
+    limit: float | None = None  # the most that libflow's figure may be
+
+
+PER_ITEM, BATCHED, SIDECAR = "per-item JPype", "hand-batched JPype", "gRPC sidecar"
+PEERS = {
+    "libflow": "flow",
+    "floor": "floor",
+    BATCHED: "batched",
+    PER_ITEM: "per_item",
+    SIDECAR: "sidecar",
+    "Py4J": "gateway",
+}
+ROWS: dict[str, Row] = {}
+
+
+def among(names, function, metric="ns", setting=""):
+    return {name: Figure(f"{PEERS[name]} {function}", metric, setting) for name in names}
+
+
+def add_main(function, title, names, targets):
+    ROWS[function] = Row(title, "ns", among(names, function), targets)
+    hosted = among(["libflow"], function, setting="jvm host") | among(targets, function)
+    eased = {name: round(0.8 * target, 2) for name, target in targets.items()}
+    ROWS[f"hosted_{function}"] = Row(f"JVM as host: {title}", "ns", hosted, eased)
+
+
+def add_pair(name, title, ours, theirs, target, unit="ns"):
+    ROWS[name] = Row(title, unit, dict([ours, theirs]), {theirs[0]: target})
+
+
+add_main("longs", "JVM → `for`, `Long`", PEERS, {PER_ITEM: 35, BATCHED: 1})
+add_main("texts", "JVM → `for`, 32-character `String`", PEERS, {PER_ITEM: 25, BATCHED: 1.3})
+add_main("records", "JVM → `for`, five-field `Map`", PEERS, {PER_ITEM: 45, BATCHED: 1.2})
+add_main("generator", "generator → JVM, `int`", PEERS, {PER_ITEM: 15, BATCHED: 1})
+add_main(
+    "submitted",
+    "`SubmissionPublisher` → `async for`",
+    list(PEERS)[:-1],
+    {PER_ITEM: 100, BATCHED: 1.5},
+)
+add_main("ping_pong", "`request(1)` ping-pong", ["libflow", PER_ITEM], {PER_ITEM: 3})
+MAIN = [name for name in ROWS if not name.startswith("hosted")]
+
+BOTH = ["libflow", PER_ITEM]
+ROWS["one_core"] = Row(
+    "On one core: JVM → `for`", "ns", among(BOTH, "longs", setting="one core"), {PER_ITEM: 10}
+)
+ROWS["arrays"] = Row("Copied 64 KiB arrays", "ns", among(BOTH, "arrays"), {PER_ITEM: 0.5})
+ROWS["rows"] = Row("A million JDBC rows", "ns", among(BOTH, "rows"), {PER_ITEM: 10})
+add_pair(
+    "tensors",
+    "Shared tensors, JVM → `for`",
+    ("4 MiB", Figure(f"flow shared_tensors {4 << 20}")),
+    ("64 bytes", Figure("flow shared_tensors 64")),
+    0.5,
+)
+add_pair(
+    "arrow",
+    "Arrow batches, Python → JVM",
+    ("64,000 rows", Figure("flow arrow_batches 64000")),
+    ("one row", Figure("flow arrow_batches 1")),
+    0.5,
+)
+
+for way, arrow, alone in (
+    ("from_jvm", "JVM → Python", "longs"),
+    ("to_jvm", "Python → JVM", "generator"),
+):
+    for metric in "p50", "p99":
+        figures = among([*BOTH, SIDECAR], f"latency_{way}", metric)
+        title = f"Latency at 1,000 a second, {arrow}, {metric}"
+        ROWS[f"latency_{way}_{metric}"] = Row(title, "µs", figures, {PER_ITEM: 1, SIDECAR: 1})
+    cpu = among(BOTH, f"latency_{way}", "cpu")
+    ROWS[f"latency_{way}_cpu"] = Row(f"CPU at 1,000 a second, {arrow}", "%", cpu, {}, 10)
+
+    busy = f"flow busy_{way}"
+    title = f"Beside a busy Python thread, {arrow}"
+    add_pair(
+        f"busy_{way}", title, ("libflow", Figure(busy)), ("alone", Figure(busy, "alone")), 0.25
+    )
+    starved = {"libflow": Figure(busy, "starved")}
+    ROWS[f"busy_{way}_starved"] = Row(f"That thread's longest wait, {arrow}", "ms", starved, {}, 20)
+    many = ("libflow", Figure(f"flow many_{way}")), ("one stream", Figure(f"flow {alone}"))
+    add_pair(f"many_{way}", f"64 streams on threads, {arrow}", *many, 0.5)
+
+add_pair(
+    "many_tasks",
+    "64 streams in tasks, JVM → Python",
+    ("libflow", Figure("flow many_tasks")),
+    ("one stream", Figure("flow one_task")),
+    0.5,
+)
+ROWS["fairness"] = Row(
+    "Another task's longest wait", "ms", among(["libflow"], "fairness", "ms"), {}, 5
+)
+ROWS["idle"] = Row(
+    "CPU with 100 idle streams",
+    "%",
+    {"libflow": Figure("flow idle", "with"), "no stream": Figure("flow idle", "without")},
+    {},
+)
+add_pair(
+    "c_pipeline",
+    "C: range → map → filter",
+    ("libflow", Figure("programs in_c pipeline")),
+    ("RxJava 3", Figure("programs in_jmh rangeMapFilter")),
+    1,
+)
+add_pair(
+    "c_hop",
+    "C: a hop between threads",
+    ("libflow", Figure("programs in_c hop")),
+    ("`SubmissionPublisher`", Figure("programs in_jmh hop")),
+    5,
+)
+ROWS["one_item"] = Row(
+    "Open, take one item, close", "ns", among(["libflow", SIDECAR], "one_item"), {SIDECAR: 1}
+)
+add_pair(
+    "start",
+    "Process start to first item",
+    ("libflow", Figure("programs first_item libflow", "ms")),
+    ("JPype", Figure("programs first_item jpype", "ms")),
+    1,
+    "ms",
+)

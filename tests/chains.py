@@ -1,0 +1,141 @@
+"""Random chains of Python, Java and C stages. `run_chain(seed)` builds and checks one."""
+
+import asyncio
+import random
+import threading
+import time
+
+from peers import Steps, c_range
+from support import DEADLINE
+
+import libflow
+from libflow import jvm
+
+
+class PlantedError(Exception):
+    pass
+
+
+def dawdle(chance):
+    if chance.random() < 0.02:
+        time.sleep(chance.random() / 1000)
+
+
+def python_source(flavour):
+    def make(count, fails, cleanups):
+        steps = Steps(count, PlantedError() if fails else None)
+        cleanups.append(steps)
+        return libflow.publisher(getattr(steps, flavour))
+
+    return make
+
+
+def java_source(count, fails, _):
+    return jvm.publisher("fixtures.Counter#new", count, "FAIL" if fails else "COMPLETE")
+
+
+def c_source(count, fails, _):
+    failure = libflow.publisher(Steps(0, PlantedError()).plain)
+    return c_range(count).concat(failure) if fails else c_range(count)
+
+
+def generator_stage(upstream, chance):
+    def stage():
+        for item in upstream:
+            dawdle(chance)
+            yield item
+
+    return libflow.publisher(stage)
+
+
+def async_stage(upstream, chance):
+    async def stage():
+        async for item in upstream:
+            if chance.random() < 0.05:
+                await asyncio.sleep(chance.random() / 2000)
+            yield item
+
+    return libflow.publisher(stage)
+
+
+SOURCES = python_source("plain"), python_source("awaiting"), java_source, c_source
+
+# Each passes its items on unchanged.
+STAGES = (
+    generator_stage,
+    async_stage,
+    lambda upstream, chance: upstream.map(lambda item: dawdle(chance) or item),
+    lambda upstream, _: jvm.publisher("fixtures.Relay#new", upstream),
+    lambda upstream, _: upstream.take(2**62),
+    lambda upstream, _: upstream.timeout(10 * DEADLINE),
+    lambda upstream, _: upstream.broadcast(),
+    lambda upstream, chance: upstream.batch(chance.randint(1, 99), max_wait=0.001).flat_map(iter),
+    lambda upstream, _: libflow.native("libflow.so.1", "flow_limit", upstream, 1),
+)
+
+
+class Judge:
+    """Requests at random, from its callbacks and from other threads, and notes broken rules."""
+
+    def __init__(self, chance, cancel_at):
+        self.chance, self.cancel_at = chance, cancel_at
+        self.requested = 0
+        self.items, self.endings, self.faults = [], [], []
+
+    def soon(self, action, *arguments):
+        if self.chance.random() < 0.1:
+            threading.Timer(self.chance.random() / 1000, action, arguments).start()
+        else:
+            action(*arguments)
+
+    def proceed(self):
+        if len(self.items) == self.cancel_at:
+            self.soon(self.subscription.cancel)
+        if len(self.items) == self.requested:
+            more = self.chance.choice([1, 1, 2, 7, 100, 300, 2**63 - 1])
+            self.requested += more
+            self.soon(self.subscription.request, more)
+
+    def on_subscribe(self, subscription):
+        self.subscription = subscription
+        self.proceed()
+
+    def on_next(self, item):
+        if self.endings or len(self.items) >= self.requested:
+            self.faults.append(f"item {item} came after the end, or beyond the demand")
+        self.items.append(item)
+        dawdle(self.chance)
+        self.proceed()
+
+    def on_error(self, error):
+        self.endings.append(error)
+
+    def on_complete(self):
+        self.endings.append(None)
+
+
+def is_planted(error):
+    return isinstance(error, PlantedError) or getattr(error, "message", "") == "outer"
+
+
+def run_chain(seed):
+    chance, generators, reported = random.Random(seed), [], []
+    libflow.set_error_hook(reported.append)
+    count, fails = chance.choice([0, 1, 2, 50, 257, 1000]), chance.random() < 0.3
+    stream = chance.choice(SOURCES)(count, fails, generators)
+    for _ in range(chance.randint(0, 5)):
+        if chance.random() < 0.5:
+            stream = stream.hop(window=chance.choice([1, 2, 3, 16, 1000]))
+        stream = chance.choice(STAGES)(stream, random.Random(chance.random()))
+    judge = Judge(chance, chance.randint(0, count) if chance.random() < 0.4 else None)
+
+    assert stream.subscribe(judge).wait(DEADLINE), libflow.streams()
+    assert libflow.wait_idle(DEADLINE), libflow.streams()
+    assert judge.faults == []
+    assert judge.items == list(range(len(judge.items)))
+    assert len(judge.endings) == 1 or (not judge.endings and judge.cancel_at is not None)
+    if judge.endings:
+        assert len(judge.items) == count
+        assert is_planted(judge.endings[0]) if fails else judge.endings == [None], judge.endings
+    assert all(is_planted(error) and judge.cancel_at is not None for error in reported), reported
+    assert all(steps.cleanups == 1 or steps.steps == steps.cleanups == 0 for steps in generators)

@@ -1,0 +1,40 @@
+import gc
+import itertools
+import os
+import time
+
+import psutil
+from chains import run_chain
+from children import python
+from support import DEADLINE, SOAK_MINUTES
+
+from libflow import jvm
+
+
+def test_random_chains_keep_every_rule():
+    """LIBFLOW_SEED sets the first seed, to repeat a failure."""
+
+    def scenario():
+        jvm.start(options=["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1"])
+        seeds, process = itertools.count(int(os.environ.get("LIBFLOW_SEED", "0"))), psutil.Process()
+        for _ in range(10):
+            deadline = time.monotonic() + SOAK_MINUTES * 6
+            for done, seed in enumerate(seeds):
+                try:
+                    run_chain(seed)
+                except BaseException as failure:
+                    failure.add_note(f"the seed was {seed}")
+                    raise
+                if done >= 29 and time.monotonic() > deadline:
+                    break
+            gc.collect()
+            jvm.call("java.lang.System#gc")
+            print(seed, process.memory_info().rss >> 20, process.num_threads(), process.num_fds())
+
+    output = python(scenario, seconds=SOAK_MINUTES * 60 + 3 * DEADLINE)
+    print("seed, resident MiB, threads, descriptors", output, sep="\n")
+    samples = [[int(field) for field in line.split()] for line in output.splitlines()]
+    (_, memory, threads, descriptors), last = samples[2], samples[-1]
+    assert last[1] <= memory + 16
+    assert last[2] <= threads + 16  # the pools keep spare threads for ten seconds
+    assert last[3] <= descriptors
