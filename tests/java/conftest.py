@@ -7,6 +7,8 @@ import support
 
 HERE = Path(__file__).parent
 OPTIONS = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
+# Without these, JDK 24 warns of libflow's native code and of Akka's use of Unsafe.
+PERMISSIONS = "--enable-native-access=ALL-UNNAMED", "-Dsun.misc.unsafe.memory.access=allow"
 
 
 def _compile_fixtures():
@@ -35,7 +37,9 @@ class Children:
 
     def java(self, main, *arguments, options=(), java=("java",), env=None):
         path = support.joined(self.classpath)
-        return self._run(*java, *OPTIONS, *options, "-cp", path, main, *arguments, env=env)
+        return self._run(
+            *java, *OPTIONS, *PERMISSIONS, *options, "-cp", path, main, *arguments, env=env
+        )
 
     def python(self, script):
         start = f"from libflow import jvm; jvm.start({self.classpath}, {OPTIONS})\n"

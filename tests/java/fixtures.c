@@ -126,13 +126,21 @@ flow_publisher *file_bytes(int64_t count) {
 /* ---- Stages ---- */
 
 static void pass_on(void *context, const flow_item *item, flow_emitter *emitter) {
+    (void)context;
     flow_emit(emitter, item);
 }
 
-static bool is_odd(void *context, const flow_item *item) { return item->integer % 2; }
+static bool is_odd(void *context, const flow_item *item) {
+    (void)context;
+    return item->integer % 2;
+}
 
 /* Always the same item, as a merge keeps no order and the TCK compares runs. */
-static flow_publisher *one_seven(void *context, const flow_item *item) { return flow_range(7, 1); }
+static flow_publisher *one_seven(void *context, const flow_item *item) {
+    (void)context;
+    (void)item;
+    return flow_range(7, 1);
+}
 
 static void box_one_seven(void *context, const flow_item *item, flow_emitter *emitter) {
     flow_object *box = flow_publisher_box(one_seven(context, item));
@@ -157,10 +165,13 @@ flow_publisher *as_publishers(flow_publisher *items) {
 static flow_object *kept;
 
 static void keep(void *context, const flow_item *item, flow_emitter *emitter) {
+    (void)context;
+    (void)emitter;
     kept = flow_object_retain(item->objects[0]);
 }
 
 static void *drop(void *unused) {
+    (void)unused;
     puts("dropped"); /* first, so that Java cannot print before it */
     (void)fflush(stdout);
     flow_object_release(kept);

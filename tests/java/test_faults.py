@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ def java_from(oldest):
 @pytest.mark.parametrize("kind", ["platform", "virtual"])
 def test_any_thread_may_drive_a_stream_and_none_stays_attached(children, kind):
     java = java_from(21) if kind == "virtual" else ["java"]
-    options = ["--enable-native-access=ALL-UNNAMED", "-Djdk.virtualThreadScheduler.parallelism=1"]
+    options = ["-Djdk.virtualThreadScheduler.parallelism=1"]
     said = children.java("faults.PassingThreads", kind, java=java, options=options)
     assert said == ["100 cleaned up"]
 
@@ -90,3 +91,11 @@ def test_an_unusable_temporary_folder_names_the_setting_that_mends_it(children, 
 def test_the_jar_is_a_module_that_one_flag_gives_native_access(children):
     options = "-p", support.JAR, "--add-modules=org.libflow", "--enable-native-access=org.libflow"
     assert children.java("faults.OnlyNative", java=java_from(24), options=options) == ["[0, 1, 2]"]
+
+
+def test_the_libraries_load_from_a_folder_with_no_unpacking(children, tmp_path):
+    with zipfile.ZipFile(support.JAR) as jar:
+        jar.extractall(tmp_path)
+    [folder] = tmp_path.glob("org/libflow/native/*")
+    options = f"-Dlibflow.native.dir={folder}", f"-Dlibflow.tmpdir={tmp_path / 'missing'}"
+    assert children.java("faults.OnlyNative", options=options) == ["[0, 1, 2]"]

@@ -1,6 +1,7 @@
 package tck;
 
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Flow;
 import java.util.function.Supplier;
 import org.reactivestreams.FlowAdapters;
@@ -9,6 +10,8 @@ import reactor.core.publisher.Flux;
 
 /** Verifies a processor that passes its items on unchanged. */
 final class ProcessorRules extends IdentityFlowProcessorVerification<Long> {
+  private static final ExecutorService HELPERS = Executors.newCachedThreadPool();
+
   private final Supplier<Flow.Processor<Long, Long>> processors;
   private final long subscribers;
 
@@ -43,7 +46,7 @@ final class ProcessorRules extends IdentityFlowProcessorVerification<Long> {
 
   @Override
   public ExecutorService publisherExecutorService() {
-    return Tck.HELPERS;
+    return HELPERS;
   }
 
   @Override

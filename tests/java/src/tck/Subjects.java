@@ -8,6 +8,9 @@ import static common.Fixtures.fixture;
 import static common.Fixtures.range;
 
 import common.Fixtures;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -95,36 +98,20 @@ final class Subjects {
     return Native.publisher(Long.class, CORE, "flow_broadcast", upstream, subscribers, BLOCK);
   }
 
+  /** A stage's subscriber side, with a broadcast of its output as the publisher side. */
+  @SuppressWarnings("unchecked")
   private static Flow.Processor<Long, Long> broadcaster(String test) {
     Flow.Processor<Long, Long> input = Fixtures.identityInC(Long.class);
-    return new Joined(input, broadcast(input, test));
-  }
-
-  private record Joined(Flow.Subscriber<Long> input, Flow.Publisher<Long> output)
-      implements Flow.Processor<Long, Long> {
-    @Override
-    public void subscribe(Flow.Subscriber<? super Long> subscriber) {
-      output.subscribe(subscriber);
-    }
-
-    @Override
-    public void onSubscribe(Flow.Subscription subscription) {
-      input.onSubscribe(subscription);
-    }
-
-    @Override
-    public void onNext(Long item) {
-      input.onNext(item);
-    }
-
-    @Override
-    public void onError(Throwable error) {
-      input.onError(error);
-    }
-
-    @Override
-    public void onComplete() {
-      input.onComplete();
-    }
+    Flow.Publisher<Long> output = broadcast(input, test);
+    InvocationHandler joined =
+        (proxy, method, arguments) -> {
+          try {
+            return method.invoke(method.getName().equals("subscribe") ? output : input, arguments);
+          } catch (InvocationTargetException thrown) {
+            throw thrown.getCause();
+          }
+        };
+    return (Flow.Processor<Long, Long>)
+        Proxy.newProxyInstance(null, new Class<?>[] {Flow.Processor.class}, joined);
   }
 }

@@ -3,7 +3,6 @@ package tck;
 import common.Fixtures;
 import common.Recorder;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Flow;
 import org.libflow.Native;
 import org.reactivestreams.tck.SubscriberWhiteboxVerification.SubscriberPuppet;
@@ -27,16 +26,12 @@ final class SubscriberRules {
   static final class Blackbox extends FlowSubscriberBlackboxVerification<Long> {
     Blackbox() {
       super(new PatientEnvironment());
+      startPublisherExecutorService();
     }
 
     @Override
     public Flow.Subscriber<Long> createFlowSubscriber() {
       return feeding(new Recorder<>(Long.MAX_VALUE));
-    }
-
-    @Override
-    public ExecutorService publisherExecutorService() {
-      return Tck.HELPERS;
     }
 
     @Override
@@ -48,16 +43,12 @@ final class SubscriberRules {
   static final class Whitebox extends FlowSubscriberWhiteboxVerification<Long> {
     Whitebox() {
       super(new PatientEnvironment());
+      startPublisherExecutorService();
     }
 
     @Override
     protected Flow.Subscriber<Long> createFlowSubscriber(WhiteboxSubscriberProbe<Long> probe) {
       return feeding(new Informer(probe));
-    }
-
-    @Override
-    public ExecutorService publisherExecutorService() {
-      return Tck.HELPERS;
     }
 
     @Override

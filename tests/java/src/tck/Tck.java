@@ -16,8 +16,6 @@ import org.testng.annotations.Test;
  * can sleep at once, and a late signal from one cannot fail the next.
  */
 public final class Tck {
-  static final ExecutorService HELPERS = Executors.newCachedThreadPool();
-
   private static final int TESTS_AT_ONCE = 32;
 
   private Tck() {}
