@@ -17,7 +17,13 @@ def test_with_the_jvm_as_host(children):
 
 
 def test_with_python_as_host(children):
-    script = "import probes; jvm.call('common.Suite#start', 'api'); probes.suite_finished.wait()"
+    script = """
+import libflow, probes
+
+jvm.call("common.Suite#start", "api")
+probes.suite_finished.wait()
+assert libflow.wait_idle(60)  # exit would cancel the call that has just told us
+"""
     assert_all_passed(children.python(script), "api")
 
 
