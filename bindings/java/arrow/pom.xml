@@ -24,5 +24,12 @@
       <artifactId>arrow-c-data</artifactId>
       <version>19.0.0</version>
     </dependency>
+    <!-- Arrow's classes carry these annotations, and javac warns when it cannot find them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.49.5</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,86 @@
+package org.libflow.arrow;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.arrow.c.ArrowArrayStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.libflow.ArrowBatch;
+
+/** What libflow finds as a service. Applications do not use it. */
+public final class ArrowAdapter implements ArrowBatch.Adapter {
+  private interface Pull {
+    /** Null at the end. */
+    ArrowBatch next() throws IOException;
+  }
+
+  /** For the service loader. */
+  public ArrowAdapter() {}
+
+  @Override
+  public ArrowBatch toBatch(Object value, boolean handOver) {
+    if (value instanceof VectorSchemaRoot root) {
+      return handOver ? Batches.take(root, null) : Batches.share(root, null);
+    }
+    return null;
+  }
+
+  @Override
+  public Stream<ArrowBatch> toStream(Object value) {
+    if (value instanceof ArrowReader reader) {
+      return batches(
+          () -> reader.loadNextBatch() ? Batches.take(reader.getVectorSchemaRoot(), reader) : null,
+          reader::close);
+    }
+    if (value instanceof ArrowArrayStream stream) {
+      return batches(() -> next(stream), () -> release(stream));
+    }
+    return null;
+  }
+
+  private static ArrowBatch next(ArrowArrayStream stream) throws IOException {
+    if (stream.snapshot().release == 0) {
+      throw new IllegalStateException("this ArrowArrayStream is empty, or was consumed already");
+    }
+    Structures structures = new Structures();
+    ArrowBatch batch = null;
+    try {
+      stream.getSchema(structures.schema);
+      stream.getNext(structures.array);
+      batch = structures.array.snapshot().release == 0 ? null : structures.toBatch();
+      return batch;
+    } finally {
+      if (batch == null) {
+        structures.close();
+      }
+    }
+  }
+
+  private static void release(ArrowArrayStream stream) {
+    try (stream) {
+      stream.release();
+    }
+  }
+
+  private static Stream<ArrowBatch> batches(Pull source, Closeable resource) {
+    Pull closing =
+        () -> {
+          resource.close();
+          return null;
+        };
+    return Stream.generate(() -> unchecked(source))
+        .takeWhile(Objects::nonNull)
+        .onClose(() -> unchecked(closing));
+  }
+
+  private static ArrowBatch unchecked(Pull step) {
+    try {
+      return step.next();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package org.libflow.arrow;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.c.ArrowArray;
+import org.apache.arrow.c.ArrowSchema;
+import org.apache.arrow.c.CDataDictionaryProvider;
+import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.util.MemoryUtil;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.libflow.ArrowBatch;
+
+/**
+ * From a batch to a root, a column at a time. Arrow Java's own import cannot read an array with an
+ * offset, which is what every slice of a table is.
+ */
+final class Importer {
+  private Importer() {}
+
+  static VectorSchemaRoot toRoot(
+      ArrowBatch batch, BufferAllocator allocator, CDataDictionaryProvider dictionaries) {
+    List<FieldVector> columns = new ArrayList<>();
+    try (Structures view = new Structures()) {
+      batch.exportTo(view.schema.memoryAddress(), view.array.memoryAddress());
+      ArrowArray.Snapshot rows = view.array.snapshot();
+      check(view.schema.snapshot(), rows, dictionaries != null);
+      int count = Math.toIntExact(rows.length);
+      Schema schema =
+          Data.importSchema(allocator, ArrowSchema.wrap(view.schema.memoryAddress()), dictionaries);
+      for (Field field : schema.getFields()) {
+        ArrowArray array = child(rows, columns.size());
+        FieldVector column = field.createVector(allocator);
+        columns.add(column);
+        fill(column, array, rows.offset, count, allocator, dictionaries);
+      }
+      return new VectorSchemaRoot(schema, columns, count);
+    } catch (RuntimeException | Error failure) {
+      columns.forEach(FieldVector::close);
+      throw failure;
+    }
+  }
+
+  private static ArrowArray child(ArrowArray.Snapshot parent, long index) {
+    return ArrowArray.wrap(MemoryUtil.getLong(parent.children + index * Long.BYTES));
+  }
+
+  private static void check(
+      ArrowSchema.Snapshot schema, ArrowArray.Snapshot rows, boolean takesDictionaries) {
+    boolean isStruct =
+        MemoryUtil.getByte(schema.format) == '+' && MemoryUtil.getByte(schema.format + 1) == 's';
+    if (!isStruct || rows.null_count > 0) {
+      throw new IllegalArgumentException(
+          "this is an Arrow array, not a record batch; send it as a column of one");
+    }
+    for (long i = 0; i < rows.n_children; i++) {
+      checkParts(child(rows, i).snapshot(), i, takesDictionaries);
+    }
+  }
+
+  private static void checkParts(ArrowArray.Snapshot array, long column, boolean takesDictionaries) {
+    if (array.dictionary != 0 && !takesDictionaries) {
+      throw new IllegalArgumentException(
+          "column " + column + " is dictionary-encoded; pass a CDataDictionaryProvider");
+    }
+    long parts = array.n_children + (array.dictionary == 0 ? 0 : 1);
+    for (long i = 0; i < parts; i++) {
+      ArrowArray.Snapshot part =
+          (i < array.n_children ? child(array, i) : ArrowArray.wrap(array.dictionary)).snapshot();
+      if (part.offset != 0) {
+        throw new IllegalArgumentException(
+            "column "
+                + column
+                + " is built from a slice, which Arrow Java cannot read; send a copy,"
+                + " such as pyarrow.concat_batches makes");
+      }
+      checkParts(part, column, takesDictionaries);
+    }
+  }
+
+  /** Imports a slice together with the rows before it, and then cuts those off. */
+  private static void fill(
+      FieldVector column,
+      ArrowArray array,
+      long firstRow,
+      int count,
+      BufferAllocator allocator,
+      CDataDictionaryProvider dictionaries) {
+    ArrowArray.Snapshot whole = array.snapshot();
+    int start = Math.toIntExact(whole.offset + firstRow);
+    if (start == 0 && whole.length == count) {
+      Data.importIntoVector(allocator, array, column, dictionaries);
+      return;
+    }
+    whole.length += whole.offset;
+    whole.offset = 0;
+    array.save(whole);
+    try (FieldVector uncut = column.getField().createVector(allocator)) {
+      Data.importIntoVector(allocator, array, uncut, dictionaries);
+      uncut.makeTransferPair(column).splitAndTransfer(start, count);
+    }
+  }
+}

@@ -1,0 +1,9 @@
+CREATE TABLE orders (
+  id INT PRIMARY KEY,
+  customer VARCHAR,
+  total DECIMAL(10, 2),
+  placed TIMESTAMP WITH TIME ZONE
+);
+INSERT INTO orders VALUES
+  (1, 'Ada', 19.90, '2026-01-02 09:30:00+01'),
+  (2, NULL, 5, '2026-01-03 12:00:00-05');

@@ -1,0 +1,25 @@
+"""Atheris's target: Python's decoder refuses bytes, or gives a value that survives a round trip."""
+
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["libflow._tags", "libflow._tensors"]):
+    import libflow._tags
+    import libflow._tensors
+
+
+def decode(data):
+    try:
+        value = libflow.decode(data)
+    except ValueError as refusal:
+        # A cause is an exception that the decoder did not mean to raise.
+        if refusal.__cause__ or not str(refusal).startswith("the item"):
+            raise
+        return
+    encoded = libflow.encode(value)
+    assert libflow.encode(libflow.decode(encoded)) == encoded
+
+
+atheris.Setup(sys.argv, decode)
+atheris.Fuzz()
