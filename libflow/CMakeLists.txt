@@ -14,8 +14,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(flow_objects OBJECT ${sources})
 target_include_directories(flow_objects PUBLIC include PRIVATE src ${FFI_INCLUDE})
 target_compile_options(flow_objects PRIVATE -fno-semantic-interposition -fno-plt)
-# Functions that GCC folds into one lose the debug information that abidiff compares.
-target_compile_options(flow_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-ipa-icf>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_options(flow_objects PRIVATE -mprfchw)
 endif()

@@ -11,6 +11,13 @@
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For exports with the same code: folded into one, they lose the types that abidiff compares. */
+#if __has_attribute(no_icf)
+#define DISTINCT __attribute__((no_icf))
+#else
+#define DISTINCT
+#endif
+
 /* For a counter that one thread writes and that publishes nothing else. */
 #define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
 #define POKE(atomic, value) atomic_store_explicit(&(atomic), (value), memory_order_relaxed)

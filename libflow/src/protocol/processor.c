@@ -20,7 +20,7 @@ flow_processor *flow_processor_new(flow_subscriber *input, flow_publisher *outpu
 flow_subscriber *flow_processor_subscriber(flow_processor *processor) { return processor->input; }
 flow_publisher *flow_processor_publisher(flow_processor *processor) { return processor->output; }
 
-flow_processor *flow_processor_retain(flow_processor *processor) {
+DISTINCT flow_processor *flow_processor_retain(flow_processor *processor) {
     if (processor)
         ref_add(&processor->refs);
     return processor;

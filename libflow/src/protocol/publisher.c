@@ -53,7 +53,7 @@ flow_publisher *stage_invalid(flow_publisher *upstream, const char *message) {
     return flow_failed(flow_error_new(FLOW_EINVAL, message));
 }
 
-flow_publisher *flow_publisher_retain(flow_publisher *publisher) {
+DISTINCT flow_publisher *flow_publisher_retain(flow_publisher *publisher) {
     if (publisher)
         ref_add(&publisher->refs);
     return publisher;

@@ -47,7 +47,7 @@ void flow_subscription_cancel(flow_subscription *subscription) {
     flow_subscription_release(subscription);
 }
 
-flow_subscription *flow_subscription_retain(flow_subscription *subscription) {
+DISTINCT flow_subscription *flow_subscription_retain(flow_subscription *subscription) {
     if (subscription)
         ref_add(&subscription->refs);
     return subscription;
@@ -116,7 +116,7 @@ void flow_subscriber_on_complete(flow_subscriber *subscriber) {
     flow_subscriber_release(subscriber);
 }
 
-flow_subscriber *flow_subscriber_retain(flow_subscriber *subscriber) {
+DISTINCT flow_subscriber *flow_subscriber_retain(flow_subscriber *subscriber) {
     if (subscriber)
         ref_add(&subscriber->refs);
     return subscriber;

@@ -79,7 +79,7 @@ flow_error *error_format(flow_status code, const char *format, ...) {
 
 const flow_error_info *flow_error_get(const flow_error *error) { return &error->info; }
 
-flow_error *flow_error_retain(flow_error *error) {
+DISTINCT flow_error *flow_error_retain(flow_error *error) {
     if (error)
         ref_add(&error->refs);
     return error;

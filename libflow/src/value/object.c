@@ -35,7 +35,7 @@ flow_object *flow_object_lend(flow_port *port, uint64_t token, const char *type)
     return object;
 }
 
-flow_object *flow_object_retain(flow_object *object) {
+DISTINCT flow_object *flow_object_retain(flow_object *object) {
     if (object)
         ref_add(&object->refs);
     return object;
