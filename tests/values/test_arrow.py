@@ -16,7 +16,7 @@ COLUMNS = {
     "price": [Decimal(i) / 4 for i in ROWS],
     "at": [datetime(2026, 1, i + 1) for i in ROWS],
     "list": [None if i == 5 else [i] * (i % 3) for i in ROWS],
-    "struct": [{"a": i, "b": str(i)} for i in ROWS],
+    "struct": [None if i == 6 else {"a": i, "b": str(i)} for i in ROWS],
     "nothing": [None for _ in ROWS],
 }
 
@@ -64,8 +64,7 @@ def test_a_batch_is_an_item_and_its_memory_goes_back_to_pyarrow(java):
 @pytest.mark.parametrize("convert", [pyarrow.table, polars.DataFrame])
 def test_python_reads_javas_buffers_though_the_root_is_reused(java, source, convert):
     collected = convert(java.publisher(*source))
-    parts = libflow.publisher(collected)
-    column = pyarrow.table(parts)["n"]
+    column = pyarrow.table(collected)["n"]
     assert column.to_pylist() == list(range(10))
     if convert is pyarrow.table:
         assert addresses(column) == java.call("addresses")
@@ -82,15 +81,18 @@ def test_polars_reads_javas_buffers(java):
 def test_every_column_of_a_slice_survives_arrow_java(java, bounds):
     batch = sample().slice(*bounds)
     back = pyarrow.record_batch(java.call("throughRoot", batch))
+    back.validate(full=True)
     assert back.to_pylist() == batch.to_pylist()
     assert back.schema.equals(batch.schema) and back.schema.metadata == batch.schema.metadata
 
 
 def test_polars_types_survive_arrow_java(java):
-    frame = polars.DataFrame(COLUMNS).drop("nothing")
+    frame = polars.DataFrame(COLUMNS | {"words": [[str(i), "é" * i] for i in ROWS]}).drop("nothing")
     for part in frame, frame.slice(3, 11):
         (batch,) = libflow.publisher(part)
-        assert polars.DataFrame(java.call("throughRoot", batch)).equals(part)
+        back = java.call("throughRoot", batch)
+        pyarrow.record_batch(back).validate(full=True)
+        assert polars.DataFrame(back).equals(part)
 
 
 def test_a_batch_nests(through_java):
@@ -147,16 +149,16 @@ def test_a_root_that_is_sent_twice_is_refused(java):
 
 
 def test_what_arrow_java_cannot_hold_is_refused(java):
-    inner = pyarrow.StructArray.from_arrays([pyarrow.array([1, 2])[1:]], ["a"])
+    inner = pyarrow.ListArray.from_arrays([0, 1], pyarrow.array([1, 2])[1:])
     for item, message in [
         (pyarrow.array([1]), "not a record batch"),
         (sample(), "column 8 is dictionary-encoded"),
-        (pyarrow.record_batch({"s": inner}), "column 0 is built from a slice"),
+        (pyarrow.record_batch({"s": inner}), "column 's' is built from a slice"),
     ]:
         with pytest.raises(libflow.JavaError, match=message):
             java.call("read", libflow.publisher([item]))
     copy = pyarrow.concat_batches([pyarrow.record_batch({"s": inner})])
-    assert pyarrow.record_batch(java.call("throughRoot", copy)).to_pylist() == [{"s": {"a": 2}}]
+    assert pyarrow.record_batch(java.call("throughRoot", copy)).to_pylist() == [{"s": [2]}]
 
 
 def test_what_is_not_one_table_is_refused():

@@ -125,14 +125,14 @@ def test_a_text_item_that_is_not_utf8(refuses):
 
 @pytest.mark.parametrize("key", [2**1_000_000, "k" * 100_000, [0] * 100_000], ids=type)
 def test_a_huge_key_is_not_quoted(refuses, key):
-    refuses(from_c(pairs([key, key])), "two keys collide")
+    refuses(from_c(pairs([key, key])), "keys collide")
 
 
 def test_keys_that_were_chosen_to_share_a_hash(refuses):
     # In Python a multiple of 2**61 - 1 hashes as 0; in Java [i, -31 * i] hashes as any other.
     in_python = ([i * (2**61 - 1)] for i in range(1000))
     in_java = ([i, 31 * (1000 - i)] for i in range(1000))
-    refuses(from_c(pairs([*in_python, *in_java])), "too many keys have the same hash")
+    refuses(from_c(pairs([*in_python, *in_java])), "too many have the same hash")
 
 
 def test_many_ordinary_compound_keys_are_accepted(through_java):

@@ -45,7 +45,7 @@ for item in libflow.share(untouched), bytes(2**31):
 
 
 def assert_stops_at_the_window(made):
-    """A source that is not held back passes the limit at once; a slow machine cannot fail this."""
+    """The pause lets an unchecked source overshoot; a slow machine cannot fail this."""
     wait_until(lambda: made() >= WINDOW)
     time.sleep(0.2)
     assert made() <= WINDOW + 1

@@ -118,7 +118,9 @@ def test_a_value_has_its_natural_type_in_java_and_comes_back(jvm, through_java, 
     assert repr(list(through_java(items))) == repr(items)
 
 
-@pytest.mark.parametrize(("value", "plain"), LEAVES_AS, ids=[type(v).__name__ for v, _ in LEAVES_AS])
+@pytest.mark.parametrize(
+    ("value", "plain"), LEAVES_AS, ids=[type(v).__name__ for v, _ in LEAVES_AS]
+)
 def test_a_python_value_leaves_as_a_plainer_one(through_java, value, plain):
     assert repr(list(through_java(alone_and_nested(value)))) == repr(alone_and_nested(plain))
     assert repr(libflow.decode(libflow.encode(value))) == repr(plain)

@@ -44,6 +44,8 @@ def _time_map(span: timedelta) -> dict[int, int]:
 
 
 def _lower_datetime(value: datetime) -> tuple[int, object]:
+    if value != value:  # pandas.NaT is a datetime
+        raise ValueError(f"{value!r} has no counterpart; send None in its place")
     if value.utcoffset() is None:
         return LOCAL_DATE_TIME, _time_map(value.replace(tzinfo=None) - LOCAL_EPOCH)
     return INSTANT, _time_map(value - EPOCH)
@@ -65,7 +67,8 @@ def _lower_decimal(value: Decimal) -> tuple[int, object]:
 
 def _lower_integer(value: int) -> tuple[int, object]:
     tag, magnitude = (NEGATIVE_BIGNUM, ~value) if value < 0 else (POSITIVE_BIGNUM, value)
-    return tag, magnitude.to_bytes((magnitude.bit_length() + 7) // 8)
+    # The top bit stays clear, as Jackson would read it as a sign.
+    return tag, magnitude.to_bytes(magnitude.bit_length() // 8 + 1)
 
 
 # A datetime is a date, so it comes first.
@@ -153,4 +156,4 @@ def lift(tag: int, content: object) -> object:
     except ArithmeticError:
         raise ValueError(f"CBOR tag {tag} is beyond the range of Python's type for it") from None
     except ValueError as invalid:
-        raise ValueError(f"CBOR tag {tag} cannot be read: {invalid}") from None
+        raise ValueError(f"CBOR tag {tag} cannot be read: {invalid!s:.200}") from None

@@ -179,7 +179,7 @@ static bool admit_key(PyObject **sizes, PyObject *key, Py_ssize_t size) {
     PyObject *before = PyDict_GetItem(*sizes, name);
     size += before ? PyLong_AsSsize_t(before) : 0;
     bool fits = !before || size <= MAX_COLLIDING_SIZE ||
-                refuse("too many keys have the same hash; send a list of pairs");
+                refuse("keys collide, as too many have the same hash; send a list of pairs");
     PyObject *total = fits ? PyLong_FromSsize_t(size) : NULL;
     bool done = total && PyDict_SetItem(*sizes, name, total) == 0;
     Py_XDECREF(total);

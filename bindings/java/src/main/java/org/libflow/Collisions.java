@@ -22,7 +22,7 @@ final class Collisions {
   void admit(Object key) {
     boolean isOrdered = key != null && key.getClass() == ordered;
     if (!isOrdered && counts.merge(Objects.hashCode(key), 1, Integer::sum) > MAX_PER_HASH) {
-      throw new Refusal("too many keys have the same hash; send a list of pairs");
+      throw new Refusal("keys collide, as too many have the same hash; send a list of pairs");
     }
   }
 }

@@ -73,11 +73,10 @@ final class Tags {
     }
   }
 
+  /** A leading zero stays, as Jackson would read the top bit as a sign. */
   private static Tagged bignum(BigInteger big) {
     byte[] bytes = (big.signum() < 0 ? big.not() : big).toByteArray();
-    return new Tagged(
-        big.signum() < 0 ? Cbor.NEGATIVE_BIGNUM : Cbor.POSITIVE_BIGNUM,
-        ByteBuffer.wrap(bytes).position(bytes[0] == 0 ? 1 : 0));
+    return new Tagged(big.signum() < 0 ? Cbor.NEGATIVE_BIGNUM : Cbor.POSITIVE_BIGNUM, bytes);
   }
 
   private static Tagged time(int tag, long seconds, int nanos) {
@@ -97,9 +96,11 @@ final class Tags {
       }
       return interpret(tag == (int) tag ? (int) tag : -1, content);
     } catch (ClassCastException wrongType) {
-      throw new Refusal("malformed CBOR: tag " + tag + " has content of the wrong type");
+      throw new Refusal(
+          "malformed CBOR: tag " + Long.toUnsignedString(tag) + " has content of the wrong type");
     } catch (IllegalArgumentException | ArithmeticException | DateTimeException invalid) {
-      throw new Refusal("CBOR tag " + tag + " cannot be read: " + invalid.getMessage());
+      throw new Refusal(
+          "CBOR tag " + Long.toUnsignedString(tag) + " cannot be read: " + invalid.getMessage());
     }
   }
 

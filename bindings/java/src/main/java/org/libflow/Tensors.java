@@ -32,6 +32,9 @@ final class Tensors {
   private Tensors() {}
 
   static long[] checked(long[] shape, DType dtype, ByteBuffer data) {
+    if (shape.length > MAX_RANK) {
+      throw new IllegalArgumentException("a tensor has at most 64 axes");
+    }
     long[] axes = shape.clone();
     double size = dtype.width;
     double span = size;
@@ -39,7 +42,7 @@ final class Tensors {
       size *= length < 0 ? Double.NaN : length;
       span *= Math.max(length, 1);
     }
-    if (size != data.remaining() || span >= Long.MAX_VALUE || axes.length > MAX_RANK) {
+    if (size != data.remaining() || span >= Long.MAX_VALUE) {
       throw new IllegalArgumentException(
           "shape %s of %s does not describe %d bytes"
               .formatted(Arrays.toString(axes), dtype, data.remaining()));

@@ -1,15 +1,22 @@
 package org.libflow.arrow;
 
+import static org.apache.arrow.vector.BaseVariableWidthViewVector.ELEMENT_SIZE;
+import static org.apache.arrow.vector.BaseVariableWidthViewVector.INLINE_SIZE;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.arrow.c.ArrowArray;
 import org.apache.arrow.c.ArrowSchema;
 import org.apache.arrow.c.CDataDictionaryProvider;
 import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
+import org.apache.arrow.vector.BaseVariableWidthViewVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.libflow.ArrowBatch;
@@ -56,29 +63,25 @@ final class Importer {
       throw new IllegalArgumentException(
           "this is an Arrow array, not a record batch; send it as a column of one");
     }
-    for (long i = 0; i < rows.n_children; i++) {
-      checkParts(child(rows, i).snapshot(), i, takesDictionaries);
+    for (long i = 0; i < rows.n_children && !takesDictionaries; i++) {
+      ArrowArray.Snapshot column = child(rows, i).snapshot();
+      if (column.dictionary != 0 || hasPart(column, part -> part.dictionary != 0)) {
+        throw new IllegalArgumentException(
+            "column " + i + " is dictionary-encoded; pass a CDataDictionaryProvider");
+      }
     }
   }
 
-  private static void checkParts(ArrowArray.Snapshot array, long column, boolean takesDictionaries) {
-    if (array.dictionary != 0 && !takesDictionaries) {
-      throw new IllegalArgumentException(
-          "column " + column + " is dictionary-encoded; pass a CDataDictionaryProvider");
-    }
+  private static boolean hasPart(ArrowArray.Snapshot array, Predicate<ArrowArray.Snapshot> test) {
     long parts = array.n_children + (array.dictionary == 0 ? 0 : 1);
     for (long i = 0; i < parts; i++) {
       ArrowArray.Snapshot part =
           (i < array.n_children ? child(array, i) : ArrowArray.wrap(array.dictionary)).snapshot();
-      if (part.offset != 0) {
-        throw new IllegalArgumentException(
-            "column "
-                + column
-                + " is built from a slice, which Arrow Java cannot read; send a copy,"
-                + " such as pyarrow.concat_batches makes");
+      if (test.test(part) || hasPart(part, test)) {
+        return true;
       }
-      checkParts(part, column, takesDictionaries);
     }
+    return false;
   }
 
   /** Imports a slice together with the rows before it, and then cuts those off. */
@@ -91,6 +94,21 @@ final class Importer {
       CDataDictionaryProvider dictionaries) {
     ArrowArray.Snapshot whole = array.snapshot();
     int start = Math.toIntExact(whole.offset + firstRow);
+    if (hasPart(whole, part -> part.offset != 0)) {
+      if (!(column instanceof StructVector struct)) {
+        throw new IllegalArgumentException(
+            "column '"
+                + column.getName()
+                + "' is built from a slice, which Arrow Java cannot read; send a copy,"
+                + " such as pyarrow.concat_batches makes");
+      }
+      List<FieldVector> fields = struct.getChildrenFromFields();
+      for (int i = 0; i < fields.size(); i++) { // Polars slices a struct by its fields
+        fill(fields.get(i), child(whole, i), start, count, allocator, dictionaries);
+      }
+      copyValidity(MemoryUtil.getLong(whole.buffers), start, count, struct);
+      return;
+    }
     if (start == 0 && whole.length == count) {
       Data.importIntoVector(allocator, array, column, dictionaries);
       return;
@@ -102,5 +120,32 @@ final class Importer {
       Data.importIntoVector(allocator, array, uncut, dictionaries);
       uncut.makeTransferPair(column).splitAndTransfer(start, count);
     }
+    clearPadding(column);
+  }
+
+  /** Cutting copies string views but not their padding, without which equal strings differ. */
+  private static void clearPadding(FieldVector vector) {
+    if (vector instanceof BaseVariableWidthViewVector) {
+      ArrowBuf views = vector.getDataBuffer();
+      for (long at = 0; at + ELEMENT_SIZE <= views.capacity(); at += ELEMENT_SIZE) {
+        int length = views.getInt(at);
+        if (length >= 0 && length < INLINE_SIZE) {
+          views.setZero(at + Integer.BYTES + length, INLINE_SIZE - length);
+        }
+      }
+    }
+    vector.getChildrenFromFields().forEach(Importer::clearPadding);
+  }
+
+  private static void copyValidity(long bitmap, long start, int count, StructVector struct) {
+    for (int row = 0; row < count; row++) {
+      long bit = start + row;
+      if (bitmap == 0 || (MemoryUtil.getByte(bitmap + bit / 8) >> (bit % 8) & 1) != 0) {
+        struct.setIndexDefined(row);
+      } else {
+        struct.setNull(row);
+      }
+    }
+    struct.valueCount = count;
   }
 }
