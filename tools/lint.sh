@@ -23,7 +23,7 @@ tidy() {
     -Ilibflow/include -Ilibflow/src -Ilibflow/src/value -isystem "$jdk/include" \
     -isystem "$jdk/include/linux" -isystem "$build/wheel/bindings/java/include" \
     -isystem "$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
-    -DPy_LIMITED_API=0x030b0000
+    -DPy_LIMITED_API=0x030b0000 -DFACTORIES='""'
 }
 
 # The other Java sources meet the same javac flags when the tests compile them.

@@ -6,7 +6,8 @@
  *              call fails. "new": the result is yours to release, and NULL if memory ran out.
  *   Threads    "any": from any thread, also concurrently. "owner": one thread at a time.
  *
- * Strings are UTF-8 and are copied. Every `release` and `close` accepts NULL.
+ * Strings are UTF-8 and are copied. Every `release` and `close` accepts NULL. A call that fails
+ * sets its results to NULL or 0.
  *
  * A callback table starts with its own size and is copied. Members that are NULL, or lie beyond
  * that size, are skipped. `release` is always the last call, is made exactly once, from any thread,
@@ -353,7 +354,8 @@ void flow_reader_request(flow_reader *reader, int64_t count);
 void flow_reader_cancel(flow_reader *reader);
 
 /** Posts one FLOW_EVENT_READABLE when a take may succeed, at once if it would now. Whoever gets
- *  the event becomes the owner. Repeat with the same port and token.
+ *  the event becomes the owner; until then you may still take or close. Repeat with the same port
+ *  and token.
  *  Ownership: borrows. Threads: owner. */
 void flow_reader_watch(flow_reader *reader, flow_port *port, uint64_t token);
 
@@ -404,15 +406,17 @@ flow_status flow_writer_finish(flow_writer *writer, flow_error *error);
 flow_status flow_writer_abort(flow_writer *writer, flow_error *error);
 
 /** Makes the writer a stage that reads `input`. Cancelling it cancels `input`; and once `input` has
- *  ended and drained, it may take one step without demand, so that the end gets through.
- *  Ownership: borrows. Threads: the owner of `input`, once. */
+ *  ended and drained, it may take one step without demand, so that the end gets through. Stop when
+ * a write says FLOW_CANCELLED, as one more take may still succeed. Ownership: borrows. Threads: the
+ * owner of `input`, once. */
 void flow_writer_follow(flow_writer *writer, flow_reader *input);
 
 /** Posts one FLOW_EVENT_DEMAND when a wait, or a claim if you claim, may succeed or the stream is
  *  over. Repeat with the same port and token. Ownership: borrows. Threads: one at a time. */
 void flow_writer_watch(flow_writer *writer, flow_port *port, uint64_t token);
 
-/** Posts FLOW_EVENT_CANCEL if the stream is cancelled or aborted before it is finished.
+/** Posts FLOW_EVENT_CANCEL if the stream is cancelled or aborted before it is finished. The port
+ *  and token need not be those of flow_writer_watch.
  *  Ownership: borrows. Threads: any, once. */
 void flow_writer_watch_cancel(flow_writer *writer, flow_port *port, uint64_t token);
 
@@ -461,7 +465,8 @@ int flow_port_fd(flow_port *port);
  *  Ownership: borrows. Threads: one at a time. */
 flow_status flow_port_wait_stalled(flow_port *port, int64_t patience);
 
-/** Wakes every waiter and drops all events from now on; subscribers fail with FLOW_EGONE.
+/** Wakes every take and drops all events from now on; subscribers fail with FLOW_EGONE. It does
+ *  not wake a poll of the descriptor.
  *  Ownership: borrows. Threads: any. */
 void flow_port_shut(flow_port *port);
 
@@ -553,7 +558,8 @@ flow_publisher *flow_filter(flow_publisher *upstream,
 flow_publisher *flow_take(flow_publisher *upstream, int64_t count);
 
 /** Merges a stream of boxed publishers, `concurrency` at a time; one at a time concatenates them.
- *  An error stops all of them, and follows the items they had produced.
+ *  An error stops all of them, and follows the items they had produced; but when concatenating,
+ *  an error of `upstream` waits for the publisher that came before it.
  *  Ownership: takes; new. Threads: any. */
 flow_publisher *flow_merge(flow_publisher *upstream, int64_t concurrency);
 

@@ -107,6 +107,24 @@ TEST(merge_bounds_its_branches_and_an_error_stops_them_after_their_items) {
     puppet_close(&puppets[1]);
 }
 
+TEST(concatenation_finishes_a_branch_before_the_error_that_followed_it) {
+    struct puppet outer = {0};
+    struct puppet inner = {0};
+    flow_publisher *joined = flow_flat_map(puppet_publisher(&outer), 1, nth_puppet, &inner, NULL);
+    flow_reader *reader = read_from(joined, NULL, FLOW_READ_AHEAD);
+    flow_error *error = boom();
+    flow_subscriber_on_next(puppet_start(&outer, 1), INT(0));
+    flow_subscriber_on_error(outer.subscriber, error);
+    flow_error_release(error);
+    settle();
+    flow_subscriber_on_next(puppet_start(&inner, 1), INT(7));
+    flow_subscriber_on_complete(inner.subscriber);
+    expect_integers(reader, 7, 1);
+    expect_failure(reader, FLOW_FAILED, "boom");
+    puppet_close(&outer);
+    puppet_close(&inner);
+}
+
 TEST(merge_takes_turns_between_ready_branches) {
     flow_publisher *merged = flow_flat_map(flow_range(0, 2), 2, thousand_from, NULL, NULL);
     flow_reader *reader = read_from(merged, NULL, FLOW_ON_REQUEST);
@@ -275,6 +293,7 @@ int main(void) {
         CASE(flat_map_of_one_at_a_time_concatenates),
         CASE(merge_loses_nothing_and_keeps_each_branch_in_order),
         CASE(merge_bounds_its_branches_and_an_error_stops_them_after_their_items),
+        CASE(concatenation_finishes_a_branch_before_the_error_that_followed_it),
         CASE(merge_takes_turns_between_ready_branches),
         CASE(batch_cuts_by_count_and_at_an_error),
         CASE(batch_cuts_by_time),

@@ -66,7 +66,9 @@ static void open_branch(struct merging *merging, const flow_item *item) {
 
 static void open_branches(struct merging *merging) {
     flow_reader *input = merging->job.input;
-    while (!merging->input_over) {
+    /* A concatenation keeps the order: upstream's error follows the publisher before it. */
+    bool is_sequential = ((struct merge *)merging->job.publisher)->concurrency == 1;
+    while (!merging->input_over && !(is_sequential && merging->branches)) {
         flow_item item;
         size_t count;
         flow_status status = flow_reader_take(input, &item, 1, &count, 0);
@@ -121,6 +123,7 @@ static void serve_branches(struct merging *merging) {
             fail(merging, flow_reader_error(branch->reader));
         close_branch(branch);
         flow_reader_request(job->input, 1);
+        task_wake(&job->task); /* the input may not be watched */
     }
     if (resume)
         for (const struct branch *first = *resume; first && merging->branches != first;)

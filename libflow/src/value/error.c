@@ -122,7 +122,7 @@ void flow_error_report(flow_error *error) {
 
 void error_discard(flow_error *error) {
     /* Being told to stop is what the consumer asked for, not news. */
-    if (error && error->info.code != FLOW_EEXITING)
+    if (error && error->info.code != FLOW_EEXITING && error->info.code != FLOW_CANCELLED)
         flow_error_report(error);
     flow_error_release(error);
 }
