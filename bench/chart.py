@@ -11,29 +11,26 @@ def x_of(nanoseconds):
     return LEFT + WIDTH * math.log10(max(nanoseconds, LEAST) / LEAST) / DECADES
 
 
+def text(x, y, words, style=""):
+    return f'<text x="{x:.0f}" y="{y}" {style}>{escape(words)}</text>'
+
+
 def draw(groups):
     """`groups` maps each title to its contenders' nanoseconds per item."""
-    shapes, y = [], 2 * LINE
+    y = LINE + 4
+    shapes = [text(8, y, "Nanoseconds per item, on a logarithmic scale. Shorter is better.")]
     for title, bars in groups.items():
-        y += LINE * 3 // 2
-        shapes.append(
-            f'<text x="8" y="{y}" font-weight="bold">{escape(title.replace("`", ""))}</text>'
-        )
+        y += LINE * 7 // 4
+        shapes.append(text(8, y, title.replace("`", ""), 'font-weight="bold"'))
         for name, value in bars.items():
             y += LINE
-            colour, end = "#0b6bcb" if name == "libflow" else "#b4bcc6", x_of(value)
+            fill, width = "#0b6bcb" if name == "libflow" else "#b4bcc6", x_of(value) - LEFT
             shapes += [
-                f'<text x="{LEFT - 6}" y="{y}" text-anchor="end">{escape(name)}</text>',
-                f'<rect x="{LEFT}" y="{y - 11}" width="{end - LEFT:.0f}" height="13" fill="{colour}"/>',
-                f'<text x="{end + 5:.0f}" y="{y}">{value:,.0f}</text>',
+                text(LEFT - 6, y, name, 'text-anchor="end"'),
+                f'<rect x="{LEFT}" y="{y - 11}" width="{width:.0f}" height="13" fill="{fill}"/>',
+                text(LEFT + width + 5, y, f"{value:,.0f}"),
             ]
     size = f'width="{LEFT + WIDTH + 70}" height="{y + LINE}"'
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
-            f'<rect {size} fill="white"/>',
-            f'<text x="8" y="{LINE + 4}">Nanoseconds per item, on a logarithmic scale. Shorter is better.</text>',
-            *shapes,
-            "</svg>\n",
-        ]
-    )
+    font = 'font-family="sans-serif" font-size="12"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>'
+    return "\n".join([opening, f'<rect {size} fill="white"/>', *shapes, "</svg>\n"])

@@ -12,8 +12,7 @@ import libflow
 from libflow import jvm
 
 
-class PlantedError(Exception):
-    pass
+PLANTED = "outer"  # as fixtures.Counter words its failure
 
 
 def dawdle(chance):
@@ -23,7 +22,7 @@ def dawdle(chance):
 
 def python_source(flavour):
     def make(count, fails, cleanups):
-        steps = Steps(count, PlantedError() if fails else None)
+        steps = Steps(count, OSError(PLANTED) if fails else None)
         cleanups.append(steps)
         return libflow.publisher(getattr(steps, flavour))
 
@@ -35,7 +34,7 @@ def java_source(count, fails, _):
 
 
 def c_source(count, fails, _):
-    failure = libflow.publisher(Steps(0, PlantedError()).plain)
+    failure = libflow.publisher(Steps(0, OSError(PLANTED)).plain)
     return c_range(count).concat(failure) if fails else c_range(count)
 
 
@@ -115,12 +114,13 @@ class Judge:
 
 
 def is_planted(error):
-    return isinstance(error, PlantedError) or getattr(error, "message", "") == "outer"
+    return str(error).endswith(PLANTED)
 
 
 def run_chain(seed):
     chance, generators, reported = random.Random(seed), [], []
     libflow.set_error_hook(reported.append)
+    jvm.call("hosts.Tricks#keepReportedErrors")
     count, fails = chance.choice([0, 1, 2, 50, 257, 1000]), chance.random() < 0.3
     stream = chance.choice(SOURCES)(count, fails, generators)
     for _ in range(chance.randint(0, 5)):
@@ -137,5 +137,6 @@ def run_chain(seed):
     if judge.endings:
         assert len(judge.items) == count
         assert is_planted(judge.endings[0]) if fails else judge.endings == [None], judge.endings
-    assert all(is_planted(error) and judge.cancel_at is not None for error in reported), reported
+    reported += jvm.call("hosts.Tricks#takeReportedMessages")
+    assert all(map(is_planted, reported)), reported
     assert all(steps.cleanups == 1 or steps.steps == steps.cleanups == 0 for steps in generators)

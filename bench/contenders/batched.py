@@ -1,4 +1,4 @@
-"""JPype as an expert writes it: 256 items at a time through a shared buffer, with a fixed schema."""
+"""JPype as an expert writes it: 256 items of a fixed schema at a time, in a shared buffer."""
 
 import array
 import asyncio

@@ -59,10 +59,25 @@ def test_daemon_threads_that_wait_for_streams_leave_quietly():
             loop.run_forever()
             return task
 
+        def send(_):
+            full = libflow.channel(window=1)
+            full.send(1)
+            full.send(2)
+
+        def slow_to_clean_up():
+            try:
+                yield from range(10**9)
+            finally:
+                threading.Event().wait(0.2)
+
         silent = libflow.publisher(jvm.call("fixtures.Counter#new", 0, "SILENCE"))
-        for consume in list, on_a_loop:
+        for consume in list, on_a_loop, lambda stream: asyncio.run(wait(stream)), send:
             threading.Thread(target=consume, args=[silent], daemon=True).start()
-        wait_until(lambda: len(libflow.streams()) == 2)
+        channel, forwarder = libflow.channel(window=1), Recorder()
+        forwarder.on_next = channel.send
+        libflow.publisher(slow_to_clean_up).subscribe(forwarder)
+        wait_until(lambda: sum(each.queued_items > 0 for each in libflow.streams()) == 3)
+        wait_until(lambda: len(libflow.streams()) == 6)
 
     assert python(scenario) == ""
 
@@ -81,9 +96,8 @@ def test_a_loop_that_ends_while_its_cancel_is_still_in_java_prints_nothing():
 
 @pytest.mark.parametrize("generator", ["endless", "endless_async"])
 def test_the_jvm_ends_when_main_returns_and_the_generator_cleans_up(generator):
-    lines = java("ReadThree", f"guest:{generator}", "return").splitlines()
-    lines.remove("host's hook")
-    assert lines == ["[0, 1, 2]", "finally", "atexit"]
+    before, after = java("ReadThree", f"guest:{generator}", "return").split("host's hook\n")
+    assert before + after == "[0, 1, 2]\nfinally\natexit\n"  # hooks run at the same time
 
 
 def test_the_jvm_ends_past_a_python_thread_that_is_no_daemon():

@@ -3,7 +3,7 @@ import os
 import sys
 
 from children import python
-from peers import Steps, c_range
+from peers import Recorder, Steps, c_range
 
 import libflow
 from libflow import jvm
@@ -15,8 +15,10 @@ def test_a_child_that_uses_its_parents_jvm_is_told_to_spawn():
     def scenario():
         stream = libflow.publisher(jvm.call("fixtures.Counter#new", 1000, "COMPLETE"))
         reader, item = stream.reader(), jvm.call("java.lang.Object#new")
+        channel, handle = libflow.channel(), stream.subscribe(Recorder(demand=0))
         if os.fork() == 0:
-            for use in reader.read, lambda: list(stream), lambda: item.call("toString"):
+            uses = reader.read, lambda: list(stream), lambda: item.call("toString")
+            for use in *uses, lambda: channel.send(1), handle.wait:
                 try:
                     use()
                 except libflow.StreamError as error:
@@ -24,7 +26,7 @@ def test_a_child_that_uses_its_parents_jvm_is_told_to_spawn():
             sys.exit(0)
         print(os.wait()[1], sum(reader), sum(stream))
 
-    assert python(scenario, flags=NO_FORK_WARNING) == "True\nTrue\nTrue\n0 499500 499500\n"
+    assert python(scenario, flags=NO_FORK_WARNING) == "True\n" * 5 + "0 499500 499500\n"
 
 
 def test_workers_that_fork_first_each_start_a_jvm():

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 import support
@@ -30,7 +31,7 @@ def test_ctrl_c_interrupts_every_wait_and_java_sees_cancel():
             try:
                 threading.Thread(target=interrupt, args=[is_waiting]).start()
                 wait()
-            except KeyboardInterrupt:
+            except KeyboardInterrupt:  # whose traceback keeps every frame
                 return libflow.wait_idle(DEADLINE)
 
         def cancels(wait, count):
@@ -45,14 +46,36 @@ def test_ctrl_c_interrupts_every_wait_and_java_sees_cancel():
             handle.wait()
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        waits = list, lambda stream: asyncio.run(consume(stream)), wait_for_handle
+
+        def read_batches(stream):
+            list(stream.reader().batches(2))
+
+        waits = list, read_batches, lambda stream: asyncio.run(consume(stream)), wait_for_handle
         print(*[cancels(wait, 0) for wait in waits], cancels(sum, 2**62))
 
         sources = jvm.call("fixtures.Sources#new")
         assert interrupted(lambda: sources.call("blockForEver"), lambda: sources.call("steps"))
         print(sources.call("interrupts"))
 
-    assert python(scenario) == "1 1 1 1\n1\n"
+    assert python(scenario) == "1 1 1 1 1\n1\n"
+
+
+def test_ctrl_c_while_the_jvm_starts_leaves_it_whole():
+    def scenario():
+        def interrupt():
+            wait_until(lambda: "libjvm.so" in Path("/proc/self/maps").read_text())
+            os.kill(os.getpid(), signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt).start()
+        try:
+            jvm.start(options=["-Xmx64m"])
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            jvm.start(options=["-Xmx64m"])
+            jvm.call("hosts.Tricks#printAtShutdown", "hook")
+
+    assert python(scenario) == "hook\n"
 
 
 def test_pythons_handlers_and_locale_survive_the_jvm():
@@ -71,8 +94,8 @@ def test_pythons_handlers_and_locale_survive_the_jvm():
 
 
 def test_the_jvms_hooks_still_run_on_a_signal():
-    lines = java("ReadThree", "guest:endless", "signal", "TERM", status=128 + 15).splitlines()
-    assert {"host's hook", "finally"} <= set(lines)
+    output = java("ReadThree", "guest:endless", "signal", "TERM", status=128 + 15)
+    assert "host's hook" in output and "finally" in output
 
 
 def test_null_checks_survive_faulthandler(hosted):

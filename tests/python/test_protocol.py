@@ -131,7 +131,7 @@ def test_a_hand_written_publisher_gets_exact_demand_and_one_cancel():
     assert libflow.wait_idle(DEADLINE)
     assert (publisher.requested, publisher.cancels) == (2, 1)
     gone = weakref.ref(publisher.subscriber)
-    del publisher
+    publisher.subscriber = None
     wait_until(lambda: gc.collect() is not None and gone() is None)
 
 

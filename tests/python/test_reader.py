@@ -3,10 +3,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from peers import Steps, c_range
+from peers import Recorder, Steps, c_range
 from support import DEADLINE, wait_until
 
 import libflow
+
+
+class Awaiting(Recorder):
+    async def on_next(self, item): ...
 
 
 def collect(iterable, is_async):
@@ -89,6 +93,21 @@ def test_a_timed_out_await_loses_nothing():
     asyncio.run(main())
 
 
+def test_cancelling_a_task_that_reads_batches_cancels_the_stream():
+    async def consume():
+        async for _ in channel.reader().batches(2):
+            pass
+
+    async def main():
+        task = asyncio.create_task(consume())
+        await asyncio.sleep(0)
+        task.cancel()
+        return await asyncio.gather(task, return_exceptions=True), task
+
+    channel = libflow.channel()
+    assert asyncio.run(main()) and channel.cancelled
+
+
 def test_two_tasks_cannot_wait_for_one_reader():
     async def main():
         channel = libflow.channel()
@@ -122,6 +141,8 @@ def test_a_source_that_is_always_ready_lets_other_tasks_run():
         (lambda s: s.reader().batches(0), ValueError, "size must be at least 1"),
         (lambda s: s.take(-1), ValueError, "count must be at least 0"),
         (lambda s: s.map(3), TypeError, "map needs a function"),
+        (lambda s: s.filter(asyncio.sleep), TypeError, "filter does not await"),
+        (lambda s: s.subscribe(Awaiting()), TypeError, "are not awaited"),
         (lambda s: s.broadcast(overflow="drop"), ValueError, "one of block, error"),
         (lambda s: s.subscribe(print), TypeError, "needs on_subscribe, on_next"),
         (lambda s: libflow.publisher(3), TypeError, "cannot publish a int"),

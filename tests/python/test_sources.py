@@ -1,6 +1,8 @@
 import asyncio
 import contextvars
 import io
+import sqlite3
+import sys
 import threading
 
 import pytest
@@ -109,6 +111,89 @@ def test_blocking_a_loop_on_a_stream_that_it_feeds_names_the_async_form(jvm, sou
         assert await asyncio.to_thread(libflow.wait_idle, DEADLINE)
 
     asyncio.run(main())
+
+
+@pytest.mark.parametrize(
+    "indirectly",
+    [
+        lambda stream: libflow.publisher(lambda: stream),
+        lambda stream: libflow.publisher(lambda: (item for item in stream)),
+        lambda stream: libflow.publisher([1]).flat_map(lambda _: stream),
+        lambda _: libflow.publisher([1]).flat_map(lambda _: where_it_runs()),
+    ],
+)
+def test_a_loop_is_tied_to_what_it_feeds_through_other_sources(indirectly):
+    async def main():
+        stream = indirectly(libflow.publisher(where_it_runs))
+        assert [item async for item in stream] == [id(asyncio.get_running_loop())]
+        with pytest.raises(RuntimeError, match="async for"):
+            list(stream)
+
+    asyncio.run(main())
+
+
+def test_a_generator_that_waits_for_demand_keeps_its_timeouts_and_task_groups():
+    timed_out = threading.Event()
+
+    async def items():
+        async with asyncio.TaskGroup() as group:
+            group.create_task(asyncio.Event().wait())
+            try:
+                async with asyncio.timeout(None) as limit:
+                    limit.reschedule(0)
+                    yield "first"
+            except TimeoutError:
+                timed_out.set()
+                yield "timed out"
+            yield "last"
+
+    with Probe(libflow.publisher(items)) as probe:
+        probe.request(1).expect_next("first")
+        assert timed_out.wait(DEADLINE)
+        probe.expect_nothing().request(2).expect_next("timed out", "last")
+
+
+def test_the_shared_loop_outlives_a_task_that_exits():
+    async def leave():
+        sys.exit()
+
+    async def items():
+        yield await asyncio.create_task(leave())
+
+    with pytest.raises(SystemExit):
+        list(libflow.publisher(items))
+    assert list(libflow.publisher(Steps(1).awaiting)) == [0]
+
+
+def test_a_function_and_the_generator_that_it_returns_share_a_thread():
+    def rows():
+        database = sqlite3.connect(":memory:")  # which refuses any other thread
+        return (database.execute("select 7").fetchone()[0] for _ in range(1))
+
+    probes = [Probe(libflow.publisher(rows)).expect_nothing(0.005) for _ in range(10)]
+    for probe in probes:
+        probe.request(2).expect_next(7).expect_complete()
+
+
+@pytest.mark.parametrize("stage", [lambda s: (item for item in s), lambda s: map(str, s)])
+def test_cancel_reaches_an_input_that_was_opened_before_its_stage(stage):
+    channel = libflow.channel()
+    channel.send("only")
+    kept = libflow.publisher(stage(channel))
+    assert next(iter(kept)) == "only"
+    wait_until(lambda: channel.cancelled)
+
+
+def test_a_stage_that_fails_cancels_the_reader_that_its_traceback_keeps():
+    channel = libflow.channel()
+
+    def stage():
+        reader = channel.reader()
+        yield reader.no_such_thing
+
+    with pytest.raises(AttributeError) as kept:
+        list(libflow.publisher(stage))
+    wait_until(lambda: kept and channel.cancelled)
 
 
 def test_blocked_sources_and_subscribers_stall_no_other_stream():

@@ -8,7 +8,6 @@
   <description>Arrow Java's batches and readers as libflow items and streams, with no copy</description>
 
   <properties>
-    <libflow.version>1.0.0</libflow.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>

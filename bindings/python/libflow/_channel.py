@@ -1,12 +1,13 @@
 """The push end of a stream."""
 
 import contextlib
+import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
-from . import _errors, _native, _pool
+from . import _errors, _exit, _native, _pool
 from ._core import address_of, ffi, lib, overflow_policy, seconds, window_of
 from ._publisher import CorePublisher, Overflow, opener
 from ._ties import running_loop
@@ -26,8 +27,9 @@ class Channel(CorePublisher[T]):
         self._closed = False
         self._dropped = 0
         self._lock = threading.Lock()
-        self._wakers: list[Callable[[], None]] = []
+        self._wakers: set[Callable[[], None]] = set()
         self._token = 0
+        self._pid = os.getpid()
 
     @property
     def dropped(self) -> int:
@@ -68,7 +70,11 @@ class Channel(CorePublisher[T]):
         while not self._offer(item):
             room.clear()
             self._watch(wake)
-            await room.wait()
+            try:
+                await room.wait()
+            finally:
+                with self._lock:
+                    self._wakers.discard(wake)
 
     def close(self, error: BaseException | None = None) -> None:
         """End the stream after the items sent, with `error` if given. Closing twice is harmless."""
@@ -93,6 +99,9 @@ class Channel(CorePublisher[T]):
         if status in (lib.FLOW_OK, lib.FLOW_FULL):
             return bool(status == lib.FLOW_OK)
         if status == lib.FLOW_CANCELLED:
+            _errors.refuse_if_forked(self._pid)
+            if _exit.is_under_way:
+                raise _errors.exiting()
             raise _errors.Cancelled("the consumer of this channel has left")
         if status == lib.FLOW_EOVERFLOW:
             raise OverflowError("the consumer fell a whole window behind, which fails the stream")
@@ -104,7 +113,7 @@ class Channel(CorePublisher[T]):
         """Through the pool, since a writer has one port and its senders may have many loops."""
         pool = _pool.pool()
         with self._lock:
-            self._wakers.append(wake)
+            self._wakers.add(wake)
             self._token = pool.listen(self._wake_all, self._token)
             is_watched = self._writer.watch(pool.port, self._token)
         if not is_watched:
@@ -113,7 +122,7 @@ class Channel(CorePublisher[T]):
     def _wake_all(self) -> None:
         with self._lock:
             _pool.pool().forget(self._token)
-            wakers, self._wakers = self._wakers, []
+            wakers, self._wakers = self._wakers, set()
         for wake in wakers:
             wake()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import os
 import threading
 from collections.abc import Callable, Generator
 from typing import Any
@@ -12,6 +13,7 @@ from ._protocols import Subscriber
 from ._ties import Ties, block
 
 SIGNALS = ("on_subscribe", "on_next", "on_error", "on_complete")
+CO_COROUTINE = 0x80  # as in inspect, which is slow to import
 
 
 class _Subscription:
@@ -37,6 +39,7 @@ class Handle:
     def __init__(self, cancel: Callable[[], None], ties: Ties) -> None:
         self._cancel = cancel
         self._ties = ties
+        self._pid = os.getpid()
         self._done = threading.Event()
         self._wakers: list[Callable[[], None]] = []
         self._signalling: int | None = None
@@ -49,6 +52,7 @@ class Handle:
         """Wait until it is done, and say whether it is. Ctrl-C cancels the stream."""
         if self._signalling == threading.get_ident():
             raise RuntimeError("a subscriber's callback cannot wait for its own subscription")
+        _errors.refuse_if_forked(self._pid)
         try:
             block(self._attempt, seconds("timeout", timeout), self._ties, "await handle")
         except KeyboardInterrupt:
@@ -84,11 +88,17 @@ class Handle:
             self._wakers.pop()()
 
 
+def is_coroutine_function(function: object) -> bool:
+    return bool(getattr(getattr(function, "__code__", None), "co_flags", 0) & CO_COROUTINE)
+
+
 def check_subscriber(subscriber: object) -> None:
     if missing := [name for name in SIGNALS if not callable(getattr(subscriber, name, None))]:
         raise TypeError(
             f"a {type(subscriber).__name__} is not a subscriber: it needs {', '.join(missing)}"
         )
+    if any(is_coroutine_function(getattr(subscriber, name)) for name in SIGNALS):
+        raise TypeError("a subscriber's methods are not awaited; use `async for` instead")
 
 
 class Delivery:

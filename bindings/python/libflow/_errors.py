@@ -1,6 +1,6 @@
 """Exceptions, to and from the core's errors, and the hook for those with nowhere to go."""
 
-import sys
+import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,6 @@ from ._core import (
     pointer_to,
     text,
 )
-from ._ties import running_loop
 
 MAX_CAUSES = 64
 FRAMES_SHOWN = 8
@@ -34,6 +33,9 @@ class Cancelled(Exception):
 
 class Exiting(Cancelled):
     """The process is exiting, and has cancelled every stream."""
+
+    def __init__(self) -> None:
+        super().__init__("the process is exiting")
 
 
 class LoopGoneError(Cancelled):
@@ -83,6 +85,8 @@ def set_error_hook(hook: Callable[[BaseException], object] | None) -> None:
 def report(error: BaseException) -> None:
     import logging
 
+    if isinstance(error, Exiting):
+        return
     log = logging.getLogger("libflow").error
     try:
         if (hook := _hook) is not None:
@@ -91,6 +95,13 @@ def report(error: BaseException) -> None:
     except Exception:
         log("the error hook raised", exc_info=True)
     log("an error had nowhere to go", exc_info=error)
+
+
+def refuse_if_forked(owner: int) -> None:
+    if os.getpid() != owner:
+        raise StreamError(
+            "this stream belongs to the parent process; make a new one here, or use spawn"
+        )
 
 
 def type_name(value: object) -> str:
@@ -138,15 +149,11 @@ def to_address(error: BaseException | None) -> int:
     return address_of(lib.flow_error_retain(converted)) if converted else 0
 
 
-def _exiting() -> BaseException:
+def exiting() -> BaseException:
     """What ends the calling code most quietly."""
     thread = threading.current_thread()
-    if running_loop() is not None:
-        cancelled: BaseException = sys.modules["asyncio"].CancelledError()
-        return cancelled
-    if thread is threading.main_thread() or isinstance(thread, _pool.Worker):
-        return Exiting("the process is exiting")
-    return SystemExit()
+    is_users = thread is not threading.main_thread() and not thread.name.startswith("libflow-")
+    return SystemExit() if is_users else Exiting()
 
 
 def _foreign(error: Pointer, info: Pointer) -> BaseException:
@@ -159,7 +166,7 @@ def _foreign(error: Pointer, info: Pointer) -> BaseException:
             java.add_note("\n".join(frames))
         return java
     if info.code == lib.FLOW_EEXITING:
-        return _exiting()
+        return exiting()
     kind: type[Exception] = {
         lib.FLOW_CANCELLED: Cancelled,
         lib.FLOW_EINVAL: ValueError,

@@ -15,6 +15,8 @@ JVM_SHARE_SECONDS = 0.2
 # The process that created a JVM, which a forked child is not.
 jvm_owner: int | None = None
 
+is_under_way = False
+
 
 def install() -> None:
     """Exit functions run last in, first out, so calling this again moves ours to the front."""
@@ -27,6 +29,8 @@ def uninstall() -> None:
 
 
 def _leave() -> None:
+    global is_under_way
+    is_under_way = True
     deadline = time.monotonic() + GRACE_SECONDS
     owns_jvm = jvm_owner == os.getpid()
     lib.flow_cancel_all()

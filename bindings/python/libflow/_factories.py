@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
@@ -12,8 +13,8 @@ from ._core import whole_number
 from ._objects import JavaObject, is_from_jpype
 from ._outlet import Outlet
 from ._publisher import CorePublisher, Publisher, held, lent
-from ._sources import EXPECTED, Home, drive, is_source
-from ._ties import running_loop, ties_of
+from ._sources import EXPECTED, drive, drive_call, is_source
+from ._ties import Home, running_loop, ties_of
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -48,17 +49,20 @@ def publisher(
     iterator serves one subscriber. An asynchronous source runs on `loop`, else on the loop that is
     running now, else on a shared one.
     """
+    home = Home(loop or running_loop(), insists=loop is not None)
+    return publish_at(home, source)._windowed(window, window_bytes)
+
+
+def publish_at(home: Home, source: object) -> Publisher[Any]:
     if is_from_jpype(source):
         from ._jpype import from_jpype
 
         source = from_jpype(source)
     if isinstance(source, JavaObject):
-        made = held(_native.port_publisher(source.type_name, source, None), source._ties)
-    elif isinstance(source, Publisher):
-        made = CorePublisher(source._open, source._ties)
-    else:
-        made = _from_python(source, Home(loop or running_loop(), insists=loop is not None))
-    return made._windowed(window, window_bytes)
+        return held(_native.port_publisher(source.type_name, source, None), source._ties)
+    if isinstance(source, Publisher):
+        return CorePublisher(source._open, source._ties)
+    return _from_python(source, home)
 
 
 def _from_python(source: Any, home: Home) -> Publisher[Any]:
@@ -79,8 +83,10 @@ def _from_python(source: Any, home: Home) -> Publisher[Any]:
                 f"{name} is an iterator, which serves one subscriber and has had it; "
                 "publish the function that makes it instead"
             )
+        elif is_factory:
+            drive_call(functools.partial(source), outlet, home)
         else:
-            drive(source if is_factory else lambda: source, outlet, home)
+            drive(source, outlet, home)
 
     return CorePublisher(lambda: lent(name, serve), frozenset([home]))
 

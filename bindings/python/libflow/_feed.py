@@ -52,10 +52,12 @@ class Feed:
     def on_error(self, error: BaseException) -> None:
         if not isinstance(error, BaseException):
             error = TypeError(f"rule 2.13: on_error needs an exception, got {error!r}")
+        self._live.clear()
         self._end(error)
 
     def on_complete(self) -> None:
         if self._may_signal():
+            self._live.clear()
             self._end(None)
 
     def _may_signal(self) -> bool:
@@ -89,7 +91,6 @@ class Feed:
             self._end(None)
 
     def _end(self, error: BaseException | None) -> None:
-        self._live.clear()
         self._pool.forget(self._on_demand)
         self._pool.forget(self._on_cancel)
         self._outlet.end(error)

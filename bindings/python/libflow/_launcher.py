@@ -72,8 +72,9 @@ def create(classpath: Sequence[str], options: Sequence[str]) -> None:
     finally:
         if chooses_signal:
             del os.environ[SUSPEND_VARIABLE]
-    _faults.guard()
-    _exit.jvm_owner = os.getpid()
+        if lib.launcher_has_jvm():  # even if Ctrl-C came meanwhile
+            _faults.guard()
+            _exit.jvm_owner = os.getpid()
 
 
 def lookup() -> JavaObject | None:

@@ -1,6 +1,7 @@
 """Each event loop's port, and the shared loop for asynchronous sources that have no other."""
 
 import asyncio
+import contextlib
 import contextvars
 import os
 import sys
@@ -85,12 +86,18 @@ def port_of_running_loop() -> LoopPort:
     return port
 
 
+def _run(loop: asyncio.AbstractEventLoop) -> None:
+    while not loop.is_closed():
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):  # one task's, which has it too
+            loop.run_forever()
+
+
 def shared() -> asyncio.AbstractEventLoop:
     global _shared
     with _lock:
         if _shared is None:
             loop = asyncio.new_event_loop()
-            threading.Thread(target=loop.run_forever, name="libflow-loop", daemon=True).start()
+            threading.Thread(target=_run, args=[loop], name="libflow-loop", daemon=True).start()
             _shared = loop
         return _shared
 

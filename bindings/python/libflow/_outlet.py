@@ -1,22 +1,30 @@
 """A writer, as Python's sources use it."""
 
 import sys
+import weakref
 
 from . import _errors, _native
 from ._core import lib
+from ._ties import Home, Ties
 
 
 def _is_echo_of_cancel(error: BaseException) -> bool:
-    asyncio = sys.modules.get("asyncio")
-    return isinstance(error, _errors.Cancelled) or (
-        asyncio is not None and isinstance(error, asyncio.CancelledError)
-    )
+    of_task = getattr(sys.modules.get("asyncio.exceptions"), "CancelledError", _errors.Cancelled)
+    return isinstance(error, (_errors.Cancelled, of_task))
 
 
 class Outlet:
     def __init__(self, writer: _native.Writer) -> None:
         self.writer = writer
-        self.input: _native.Reader | None = None
+        self.home: Home | None = None
+        self._inputs: list[weakref.ref[_native.Reader]] = []
+
+    def follow(self, reader: _native.Reader, ties: Ties) -> None:
+        """Make it a stage: its cancel or its failure cancels `reader`, and wakes a read."""
+        self.writer.follow(reader)
+        self._inputs = [*(each for each in self._inputs if each() is not None), weakref.ref(reader)]
+        if self.home is not None:
+            self.home.add_inputs(ties)
 
     def is_over(self) -> bool:
         return self.writer.wait(0) not in (lib.FLOW_OK, lib.FLOW_TIMEOUT)
@@ -30,8 +38,9 @@ class Outlet:
         try:
             self._finish(error, abort=False)
         finally:
-            if self.input is not None:
-                self.input.close()
+            for reference in self._inputs if error is not None else ():
+                if reader := reference():  # which the error's traceback may keep
+                    reader.close()
             self.writer.close()
 
     def _finish(self, error: BaseException | None, *, abort: bool) -> None:

@@ -3,15 +3,21 @@
 Any event may run user code that blocks, so the pool grows whenever all of it is in such code.
 """
 
+from __future__ import annotations
+
 import itertools
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._core import lib, pointer_to
+
+if TYPE_CHECKING:
+    from ._outlet import Outlet
 
 PATIENCE_NANOSECONDS = 1_000_000
 IDLE_LIFE_SECONDS = 10
@@ -43,7 +49,7 @@ class Listeners:
 class Worker(threading.Thread):
     """One of the pool's threads."""
 
-    stage: _native.Writer | None = None
+    stage: Outlet | None = None
     is_answering = False  # a call from another runtime
 
 

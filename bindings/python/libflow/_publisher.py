@@ -18,13 +18,13 @@ from ._core import (
     whole_number,
     window_of,
 )
-from ._delivery import Delivery, Handle, check_subscriber
+from ._delivery import Delivery, Handle, check_subscriber, is_coroutine_function
 from ._feed import Feed, FilterFeed, MapFeed
 from ._objects import JavaObject, is_from_jpype
 from ._outlet import Outlet
 from ._protocols import Subscriber
-from ._reader import Reader, open_reader
-from ._ties import Ties, ties_of
+from ._reader import Reader, open_iterator, open_reader
+from ._ties import Home, Tie, Ties, running_loop, ties_of
 
 T_co = TypeVar("T_co", covariant=True)
 R = TypeVar("R")
@@ -55,10 +55,10 @@ class Publisher(Generic[T_co]):
         return Delivery(reader, subscriber, self._ties).start()
 
     def __iter__(self) -> Iterator[T_co]:
-        return self.reader()
+        return open_iterator(self._open(), self._ties)
 
     def __aiter__(self) -> AsyncIterator[T_co]:
-        return self.reader()
+        return open_iterator(self._open(), self._ties)
 
     def reader(self, *, window: int | None = None, window_bytes: int | None = None) -> Reader[T_co]:
         """Subscribe, with a reader that stays at most one window behind the source."""
@@ -79,10 +79,19 @@ class Publisher(Generic[T_co]):
 
     def flat_map(self, expand: Callable[[T_co], Any], *, concurrency: int = 1) -> Publisher[Any]:
         """Merge the sources that `expand` returns, `concurrency` at a time; one keeps the order."""
-        from ._factories import publisher
+        from ._factories import publish_at
 
-        sources = self.map(lambda item: publisher(expand(item)))
-        return sources._stage(lib.flow_merge, whole_number("concurrency", concurrency))
+        loop, tie = running_loop(), Tie()
+
+        def source_of(item: Any) -> Publisher[Any]:
+            source = publish_at(Home(loop), expand(item))
+            tie.add_inputs(source._ties)
+            return source
+
+        limit = whole_number("concurrency", concurrency)
+        merged = self.map(source_of)._stage(lib.flow_merge, limit)
+        merged._ties |= {tie}
+        return merged
 
     def merge(self, *others: Publisher[Any]) -> Publisher[Any]:
         """Interleave this stream with `others`, as their items come."""
@@ -141,6 +150,8 @@ class Publisher(Generic[T_co]):
     ) -> Publisher[Any]:
         if not callable(function):
             raise TypeError(f"{name} needs a function, not {type(function).__name__}")
+        if is_coroutine_function(function):
+            raise TypeError(f"{name} does not await; publish an async generator instead")
 
         def start(outlet: Outlet) -> None:
             feed(outlet, function).subscribe_to(self)

@@ -9,7 +9,8 @@ from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from . import _native
-from ._core import lib, seconds, whole_number
+from ._core import seconds, whole_number
+from ._errors import Exiting
 from ._ties import Ties, block, running_loop
 
 if TYPE_CHECKING:
@@ -68,6 +69,20 @@ class Reader(_native.Reader, Generic[T_co]):
     def _read_blocking(self, timeout: float | None) -> Any:
         return block(self._read, timeout, self._ties, "async for")
 
+    def _join_stage(self) -> None:
+        stage = getattr(threading.current_thread(), "stage", None)
+        if stage is not None and not stage.is_over():
+            stage.follow(self, self._ties)
+
+    def _park_for_good(self) -> object:
+        """At exit. Any exception would make a daemon thread's loop print it."""
+        from ._loops import port_of_running_loop
+
+        if threading.current_thread() is threading.main_thread():
+            raise Exiting
+        never, _ = port_of_running_loop().when(lambda port, token: True)
+        return next(never.__await__())
+
     def _park(self) -> object:
         """What the native awaitable yields to its task when there is nothing to read."""
         from ._loops import port_of_running_loop
@@ -93,14 +108,24 @@ class _LoopReader(Reader[T_co]):
         return item
 
 
-def open_reader(publisher: int, window: tuple[int, int], ties: Ties) -> Reader[Any]:
+def _open(publisher: int, window: tuple[int, int], ties: Ties) -> Reader[Any]:
     kind: type[Reader[Any]] = _LoopReader if ties and running_loop() else Reader
     reader = kind._open(publisher, *window, False, 0)
     reader._ties = ties
-    # A generator that reads a stream is a stage: cancelling it must wake that read.
-    writer = getattr(threading.current_thread(), "stage", None)
-    if writer is not None and writer.wait(0) in (lib.FLOW_OK, lib.FLOW_TIMEOUT):
-        writer.follow(reader)
+    return reader
+
+
+def open_reader(publisher: int, window: tuple[int, int], ties: Ties) -> Reader[Any]:
+    """It belongs to the generator that opens it, if any; one that merely reads it may share it."""
+    reader = _open(publisher, window, ties)
+    reader._join_stage()
+    return reader
+
+
+def open_iterator(publisher: int, ties: Ties) -> Reader[Any]:
+    """It belongs to the generator that reads it: `(x for x in stream)` opens it beforehand."""
+    reader = _open(publisher, (0, 0), ties)
+    reader._announce_first_read()
     return reader
 
 
@@ -151,6 +176,9 @@ class Batches(Generic[T_co]):
         except Exception as error:
             if not limit.expired():
                 self._error.append(error)
+        except asyncio.CancelledError:
+            del self  # or the task's traceback would keep the stream alive
+            raise
         return self._hand_over(StopAsyncIteration)
 
     def _hand_over(self, end: type[Exception]) -> list[T_co]:

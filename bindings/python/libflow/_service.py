@@ -12,7 +12,8 @@ from ._core import lib
 from ._outlet import Outlet
 from ._pool import Worker
 from ._publisher import Start
-from ._sources import Home, drive
+from ._sources import drive, drive_call
+from ._ties import Home
 
 
 class Root:
@@ -25,7 +26,7 @@ def serve(target: object, writer: _native.Writer) -> None:
         if isinstance(target, Start):
             target.context.copy().run(target.serve, outlet)
         elif (call := writer.call()) is None:
-            contextvars.Context().run(drive, lambda: target, outlet, Home())
+            contextvars.Context().run(drive, target, outlet, Home())
         elif outlet.is_over():
             outlet.end()
         else:
@@ -61,14 +62,14 @@ def _answer(
     keywords: dict[str, Any],
 ) -> None:
     if operation == "process":
-        arguments[0] = outlet.input = arguments[0].reader()
-        outlet.writer.follow(arguments[0])
+        arguments[0] = arguments[0].reader()
+        outlet.follow(arguments[0], frozenset())
     elif operation not in ("publish", "call"):
         raise ValueError(f"unknown call {operation!r}")
     invoke = functools.partial(_resolve(receiver, name), *arguments, **keywords)
 
     if operation != "call":
-        drive(invoke, outlet, Home())
+        drive_call(invoke, outlet, Home())
     elif isinstance(result := _call(invoke), Awaitable):
         from . import _tasks
 

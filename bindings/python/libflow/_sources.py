@@ -1,13 +1,11 @@
 """Drives each kind of Python source into a writer."""
 
-from __future__ import annotations
-
 import contextlib
 import contextvars
+import functools
 import threading
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
-from types import GeneratorType
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from . import _pool
 from ._core import lib
@@ -15,29 +13,12 @@ from ._feed import Feed
 from ._objects import JavaObject, is_from_jpype
 from ._outlet import Outlet
 from ._publisher import Publisher
-from ._ties import Tie
+from ._ties import Home
 
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-
+CO_GENERATOR = 0x20  # as in inspect, which is slow to import
 EXPECTED = (
     "an iterable, an async iterable, an Arrow stream, a publisher or a stream-like Java object"
 )
-
-
-class Home(Tie):
-    """Where a source runs if it is asynchronous: on `loop`, once that is known to be so."""
-
-    def __init__(self, wanted: AbstractEventLoop | None = None, *, insists: bool = False) -> None:
-        self._wanted = wanted
-        self._insists = insists
-
-    def settle(self) -> AbstractEventLoop:
-        from . import _loops
-
-        usable = self._wanted is not None and (self._insists or not self._wanted.is_closed())
-        self.loop = self._wanted if self._wanted and usable else _loops.shared()
-        return self.loop
 
 
 def is_source(value: object) -> bool:
@@ -50,22 +31,33 @@ def is_source(value: object) -> bool:
 def _as_stage(outlet: Outlet) -> Iterator[None]:
     """Streams that user code opens meanwhile are inputs, which a cancel of this one reaches."""
     worker = cast(_pool.Worker, threading.current_thread())
-    worker.stage = outlet.writer
+    worker.stage = outlet
     try:
         yield
     finally:
         worker.stage = None
 
 
-def drive(make: Callable[[], object], outlet: Outlet, home: Home) -> None:
-    """Run on a worker, and take `outlet` unless this raises."""
+def drive_call(call: functools.partial[object], outlet: Outlet, home: Home) -> None:
+    """Drive what a function returns, on the thread that runs its code."""
+    outlet.home = home
     with _as_stage(outlet):
-        source = make()
+        source = call()
+    if getattr(getattr(call.func, "__code__", None), "co_flags", 0) & CO_GENERATOR:
+        _when_wanted(outlet, lambda: drive(source, outlet, home))
+    else:
+        drive(source, outlet, home)
+
+
+def drive(source: object, outlet: Outlet, home: Home) -> None:
+    """Run on a worker, and take `outlet` unless this raises."""
+    outlet.home = home
     if isinstance(source, JavaObject) or is_from_jpype(source):
         from ._factories import publisher
 
         source = publisher(source)
     if isinstance(source, Publisher):
+        home.add_inputs(source._ties)
         Feed(outlet).subscribe_to(source)
     elif hasattr(type(source), "__arrow_c_stream__"):
         from ._arrow import batches_of
@@ -75,15 +67,13 @@ def drive(make: Callable[[], object], outlet: Outlet, home: Home) -> None:
         from . import _tasks
 
         _tasks.start(_tasks.pump, source, outlet, home.settle())
-    elif isinstance(source, GeneratorType):
-        when_wanted(outlet, lambda: _pump(source, outlet))
     elif is_source(source):
         _pump(cast(Iterable[object], source), outlet)
     else:
         raise TypeError(f"the function returned {type(source).__name__}; expected {EXPECTED}")
 
 
-def when_wanted(outlet: Outlet, start: Callable[[], None]) -> None:
+def _when_wanted(outlet: Outlet, start: Callable[[], None]) -> None:
     """Hold no thread until the first demand."""
     pool, context = _pool.pool(), contextvars.copy_context()
 

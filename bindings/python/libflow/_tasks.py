@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import weakref
-from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine
 from typing import Any, TypeAlias, cast
 
 from . import _loops
@@ -20,7 +20,7 @@ class Run:
     def __init__(self, outlet: Outlet, port: _loops.LoopPort) -> None:
         self.outlet = outlet
         self._port = port
-        self._token = 0
+        self._token = self._cancel_token = 0
 
     async def demand(self) -> bool:
         """Wait for demand, letting the loop run at least once. False if the stream is over."""
@@ -33,16 +33,14 @@ class Run:
             if (status := self.outlet.writer.wait(0)) != lib.FLOW_TIMEOUT:
                 return bool(status == lib.FLOW_OK)
 
-    @contextlib.contextmanager
-    def cancellable(self) -> Iterator[None]:
-        """Clean-up comes after this, so that a late cancel cannot cut it short."""
+    def heed_cancel(self) -> None:
         task = cast(asyncio.Task[Any], asyncio.current_task())
-        token = self._port.listen(task.cancel)
-        self.outlet.writer.watch_cancel(self._port.port, token)
-        try:
-            yield
-        finally:
-            self._port.forget(token)
+        self._cancel_token = self._port.listen(task.cancel)
+        self.outlet.writer.watch_cancel(self._port.port, self._cancel_token)
+
+    def ignore_cancel(self) -> None:
+        """Clean-up comes after this, so that a late cancel cannot cut it short."""
+        self._port.forget(self._cancel_token)
 
 
 async def _items_of(source: Any) -> AsyncIterable[object]:
@@ -56,35 +54,61 @@ async def _items_of(source: Any) -> AsyncIterable[object]:
     return aiter(source)
 
 
+async def _may_step(iterator: AsyncIterable[object], run: Run) -> bool:
+    """Wait for demand. A generator that is suspended meanwhile still owns the task's cancellation:
+    a timeout or a task group of its own may have asked for it, and must see it."""
+    if not isinstance(iterator, AsyncGenerator):
+        return await run.demand()
+    answers: list[object] = []
+    while True:
+        try:
+            while await run.demand():
+                if not answers:
+                    return True
+                run.outlet.writer.write(answers.pop(0))
+            cancel = asyncio.CancelledError()
+        except asyncio.CancelledError as thrown:
+            cancel = thrown
+        if is_over := run.outlet.is_over():
+            run.ignore_cancel()
+        try:
+            answers.append(await iterator.athrow(cancel))
+        except StopAsyncIteration:
+            is_over = True
+        if is_over:
+            return False
+
+
 async def pump(source: AsyncIterable[object] | Awaitable[object], run: Run) -> None:
-    send, iterator = run.outlet.writer.send, None
+    send, iterator = run.outlet.writer.send, await _items_of(source)
     try:
-        with run.cancellable():
-            iterator = await _items_of(source)
-            if await run.demand():
-                async for item in iterator:
-                    if not send(item) and not await run.demand():
-                        break
+        if await _may_step(iterator, run):
+            async for item in iterator:
+                if not send(item) and not await _may_step(iterator, run):
+                    break
     finally:
+        run.ignore_cancel()
         if close := getattr(iterator, "aclose", None):
             await close()
 
 
 async def reply(awaitable: Awaitable[object], run: Run) -> None:
-    with run.cancellable():
-        result = await awaitable
-        if await run.demand():
-            run.outlet.writer.reply([result])
+    result = await awaitable
+    if await run.demand():
+        run.outlet.writer.reply([result])
 
 
 async def _guard(body: Body, source: object, run: Run) -> BaseException | None:
     """SystemExit and KeyboardInterrupt belong to the stream, and must not stop the loop."""
     try:
+        run.heed_cancel()
         await body(source, run)
     except (asyncio.CancelledError, GeneratorExit):
         raise
     except BaseException as error:
         return error
+    finally:
+        run.ignore_cancel()
     return None
 
 
@@ -95,10 +119,10 @@ def _begin(body: Body, source: object, outlet: Outlet) -> None:
 
     try:
         port = _loops.port_of_running_loop()
-    except OSError as no_descriptor:
-        outlet.end(no_descriptor)
-    else:
         port.tasks[outlet] = port.loop.create_task(_guard(body, source, Run(outlet, port)))
+    except Exception as failure:
+        outlet.end(failure)
+    else:
         port.tasks[outlet].add_done_callback(end)
 
 

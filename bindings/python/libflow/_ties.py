@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+import weakref
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,12 +15,34 @@ RECHECK_SECONDS = 0.05
 
 
 class Tie:
-    """A source's loop. A function may turn out to need one only once it has been called."""
+    """A source's loop, and its inputs' ties. Both may come to light only once it runs."""
 
-    loop: AbstractEventLoop | None = None
+    def __init__(self) -> None:
+        self.loop: AbstractEventLoop | None = None
+        self._inputs = weakref.WeakValueDictionary[int, Tie]()
+
+    def add_inputs(self, ties: Ties) -> None:
+        for tie in ties:
+            self._inputs[id(tie)] = tie
 
 
 Ties: TypeAlias = frozenset[Tie]
+
+
+class Home(Tie):
+    """Where a source runs if it turns out to be asynchronous."""
+
+    def __init__(self, wanted: AbstractEventLoop | None = None, *, insists: bool = False) -> None:
+        super().__init__()
+        self._wanted = wanted
+        self._insists = insists
+
+    def settle(self) -> AbstractEventLoop:
+        from . import _loops
+
+        usable = self._wanted is not None and (self._insists or not self._wanted.is_closed())
+        self.loop = self._wanted if self._wanted and usable else _loops.shared()
+        return self.loop
 
 
 def running_loop() -> AbstractEventLoop | None:
@@ -39,9 +62,17 @@ def ties_of(values: Iterable[object]) -> Ties:
     return ties
 
 
+def _with_inputs(ties: Ties) -> list[Tie]:
+    found = list(ties)
+    for tie in found:
+        inputs = [reference() for reference in tie._inputs.valuerefs()]
+        found += [each for each in inputs if each is not None and each not in found]
+    return found
+
+
 def refuse_deadlock(ties: Ties, async_form: str) -> None:
     loop = running_loop()
-    if loop is not None and any(tie.loop is loop for tie in ties):
+    if loop is not None and any(tie.loop is loop for tie in _with_inputs(ties)):
         raise RuntimeError(
             f"this call would block the event loop that feeds its stream; use `{async_form}`"
         )

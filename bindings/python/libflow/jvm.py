@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from . import _calls, _jpype, _launcher
+from . import _calls, _exit, _jpype, _launcher
 from ._core import lib
 from ._objects import JavaObject
 from ._publisher import Publisher
@@ -31,13 +31,16 @@ def start(classpath: Iterable[str | os.PathLike[str]] = (), options: Iterable[st
     if any(option.startswith(("-Djava.class.path", "-cp", "-classpath")) for option in settings[1]):
         raise ValueError("give the class path as classpath=[...], not as an option")
     with _lock:
-        if _root is None:
-            _root, _settings = _launch(*settings), settings
+        if _root is None and _exit.jvm_owner is None:
+            _settings = settings
+            _root = _launch(*settings)
         elif any(settings) and settings != _settings:
             raise RuntimeError(
                 f"the JVM is running with the class path and options {_settings}, and a JVM cannot "
                 "restart; call jvm.start once, before any other use of it"
             )
+        elif _root is None:  # Ctrl-C cut the last start short
+            _root = _launcher.lookup() or _launcher.start_guest()
 
 
 def _launch(classpath: list[str], options: list[str]) -> JavaObject:

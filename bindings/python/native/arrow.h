@@ -15,6 +15,6 @@ struct ArrowArrayStream {
 };
 
 /* A capsule around a zeroed structure, which it releases unless that is moved out. */
-PyObject *stream_capsule_new(struct ArrowArrayStream **stream);
+PyObject *stream_capsule_new(struct ArrowArrayStream **held);
 
 #endif

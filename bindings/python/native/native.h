@@ -133,6 +133,8 @@ typedef struct {
     bool busy;    /* a read is under way, perhaps without the GIL */
     bool stopped; /* cancelled, closed or failed */
     bool closing, ended, on_request;
+    bool exiting;   /* the process's exit has failed it */
+    bool announces; /* its first read calls _join_stage */
     struct turn gil_turn, loop_turn;
     flow_item items[READER_BATCH];
 } Reader;
@@ -155,7 +157,7 @@ PyObject *py_reclaim(PyObject *module, PyObject *address);
 PyObject *py_tensor_new(PyObject *module, PyObject *args);
 PyObject *py_arrow_new(PyObject *module, PyObject *args);
 PyObject *py_arrow_export(PyObject *module, PyObject *batch);
-PyObject *py_arrow_pull(PyObject *module, PyObject *stream);
-PyObject *py_arrow_stream(PyObject *module, PyObject *owner);
+PyObject *py_arrow_pull(PyObject *module, PyObject *capsule);
+PyObject *py_arrow_stream(PyObject *module, PyObject *iterator);
 
 #endif

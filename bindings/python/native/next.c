@@ -29,8 +29,10 @@ static PySendResult resume(Reader *reader, PyObject **result) {
         return PYGEN_RETURN;
     if (status == FLOW_END)
         PyErr_SetNone(PyExc_StopAsyncIteration);
-    *result =
-        status == FLOW_TIMEOUT ? PyObject_CallMethod((PyObject *)reader, "_park", NULL) : NULL;
+    const char *park = status == FLOW_TIMEOUT ? "_park" : reader->exiting ? "_park_for_good" : NULL;
+    if (park)
+        PyErr_Clear();
+    *result = park ? PyObject_CallMethod((PyObject *)reader, park, NULL) : NULL;
     return *result ? PYGEN_NEXT : PYGEN_ERROR;
 }
 

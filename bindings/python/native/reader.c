@@ -31,8 +31,15 @@ static flow_status take(void *subject, int64_t timeout) {
     return status;
 }
 
+static bool announce(Reader *self) {
+    self->announces = false;
+    PyObject *result = PyObject_CallMethod((PyObject *)self, "_join_stage", NULL);
+    Py_XDECREF(result);
+    return result;
+}
+
 static int take_waiting(Reader *self, int64_t timeout) {
-    if (!share_gil(&self->gil_turn))
+    if ((UNLIKELY(self->announces) && !announce(self)) || !share_gil(&self->gil_turn))
         return RAISED;
     int status = take(self, timeout ? FLOW_BRIEFLY : 0);
     if (status != FLOW_TIMEOUT || !timeout || timeout == FLOW_BRIEFLY)
@@ -45,6 +52,11 @@ static int raise_cancelled(const char *why) {
     return RAISED;
 }
 
+static void raise_failure(Reader *self, flow_error *error) {
+    self->exiting = flow_error_get(error)->code == FLOW_EEXITING;
+    raise_object(call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error)));
+}
+
 static int refill(Reader *self, int64_t timeout) {
     int status = self->stopped ? FLOW_CANCELLED : take_waiting(self, timeout);
     if (self->stopped && status != RAISED)
@@ -53,12 +65,13 @@ static int refill(Reader *self, int64_t timeout) {
         self->at = 0;
         self->count = self->fetched;
     }
+    if (status == RAISED && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+        stop_at_end(self); /* a traceback may keep the reader for long */
     if (status == FLOW_OK || status == FLOW_TIMEOUT || status == RAISED)
         return status;
 
     if (status == FLOW_FAILED)
-        raise_object(
-            call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(flow_reader_error(self->reader))));
+        raise_failure(self, flow_reader_error(self->reader));
     else if (status == FLOW_CANCELLED)
         raise_cancelled("the stream that this one feeds was cancelled");
     self->ended = status == FLOW_END;
@@ -161,6 +174,11 @@ static PyObject *watch(PyObject *object, PyObject *args) {
     Py_RETURN_TRUE;
 }
 
+static PyObject *announce_first_read(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    ((Reader *)self)->announces = true;
+    Py_RETURN_NONE;
+}
+
 static PyObject *cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     stop((Reader *)self);
     Py_RETURN_NONE;
@@ -209,6 +227,7 @@ static PyMethodDef methods[] = {
     {"_deliver", deliver, METH_O},
     {"_request", request, METH_O},
     {"_watch", watch, METH_VARARGS},
+    {"_announce_first_read", announce_first_read, METH_NOARGS},
     {"_cancel", cancel, METH_NOARGS},
     {"close", close_reader, METH_NOARGS,
      "Cancel the stream, from any thread. A read that waits, or comes later, raises Cancelled."},

@@ -9,12 +9,14 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SubmissionPublisher;
 import java.util.concurrent.atomic.AtomicLong;
 import org.libflow.Python;
+import org.libflow.Streams;
 
 /** What Java code does in the scenarios. */
 public final class Tricks {
   private static final Object MONITOR = new Object();
   private static final List<Object> kept = new ArrayList<>();
   private static final List<WeakReference<Object>> watched = new ArrayList<>();
+  private static final BlockingQueue<Throwable> reported = new LinkedBlockingQueue<>();
   private static final AtomicLong guarded = new AtomicLong();
   private static volatile Object[] maybeNull = new Object[1];
 
@@ -74,6 +76,16 @@ public final class Tricks {
     System.gc();
     watched.removeIf(reference -> reference.get() == null);
     return watched.size();
+  }
+
+  public static void keepReportedErrors() {
+    Streams.setErrorHook(reported::add);
+  }
+
+  public static List<String> takeReportedMessages() {
+    List<Throwable> taken = new ArrayList<>();
+    reported.drainTo(taken);
+    return taken.stream().map(Throwable::getMessage).toList();
   }
 
   public static long underMonitor() {
