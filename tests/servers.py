@@ -122,9 +122,9 @@ class Client(Child):
         self.process.stdin.write(json.dumps([serial, *command]).encode() + b"\n")
         return json.loads(self.wait_for(rf"^reply {serial} (.*)\n")[1])
 
-    def start(self, server, name):
-        """Opens an endless stream, and reads its first item."""
-        self.ask("open", name, server.address)
+    def start(self, server, name, *arguments):
+        """Opens a stream, by default an endless one, and reads its first item."""
+        self.ask("open", name, server.address, *arguments)
         assert self.ask("read", name, 1) == {"read": [0], "error": None}
 
     def read_all(self, server, name, count, ending=None):
@@ -176,8 +176,10 @@ class NetworkChecks:
         self.server.wait_for("dropped cleaned up")
 
     def test_an_error_arrives_after_the_items(self):
-        reply = self.client.read_all(self.server, "failing", 100, "error")
-        assert reply["read"] == list(range(100)), reply
+        self.client.start(self.server, "failing", 20, "error")
+        self.server.wait_for("failing cleaned up")  # so that the error has items to overtake
+        reply = self.client.ask("read", "failing", None)
+        assert reply["read"] == list(range(1, 20)), reply
         assert "LookupError: out of numbers" in reply["error"], reply
         assert "servers.py" not in reply["error"], "the traceback is the server's business"
 

@@ -33,7 +33,11 @@ public final class Remote {
   private static Flux<Object> deal(Publisher<Object> batches, List<RSocketClient> workers) {
     return Flux.from(batches)
         .index((turn, batch) -> request(workers.get((int) (turn % workers.size())), List.of(batch)))
-        .flatMapSequential(results -> results, BATCHES_PER_WORKER * workers.size());
+        // As a signal among the items, an error waits its turn instead of overtaking them.
+        .onErrorResume(error -> Mono.just(Flux.error(error)))
+        .flatMapSequential(Flux::materialize, BATCHES_PER_WORKER * workers.size())
+        .filter(signal -> !signal.isOnComplete())
+        .dematerialize();
   }
 
   private static Flux<Object> request(RSocketClient server, List<Object> arguments) {
