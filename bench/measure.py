@@ -1,6 +1,7 @@
 """Takes one measurement, in a process of its own: measure.py CONTENDER FUNCTION [ARGUMENT].
 
-The function returns its samples by metric, and they are printed as JSON.
+The function returns its samples by metric, and they are printed as JSON. Before each sample it
+prints an empty line and waits for one, so that contenders take turns and meet the same conditions.
 """
 
 import importlib
@@ -10,29 +11,37 @@ import statistics
 import sys
 import time
 
-SAMPLES = 7
-SAMPLE_SECONDS = 0.3
-WARM_UP_SECONDS = 1.5
+SAMPLES = 9
+SAMPLE_SECONDS = 0.25
+WARM_UP_SECONDS = 2.5
 TICKS = 1000
 
 CLASSPATH = os.environ.get("CLASSPATH", "").split(os.pathsep)
 
-# Five columns of a million rows, made by H2 as they are read.
 ROWS = 1_000_000
 DATABASE = "jdbc:h2:mem:;LAZY_QUERY_EXECUTION=TRUE"
-QUERY = """select x - 1 as id, 'row ' || x as name, cast(x as double precision) as price,
-    cast(mod(x, 1000) as int) as quantity, mod(x, 2) = 0 as open from system_range(1, ?)"""
+TABLE = f"""create table orders as select x - 1 as id, 'row ' || x as name,
+    cast(x as double precision) as price, cast(mod(x, 1000) as int) as quantity,
+    mod(x, 2) = 0 as open from system_range(1, {ROWS})"""
+QUERY = "select * from orders limit ?"
 
 
-def sum_below(count):
-    return count * (count - 1) // 2
+def turns(count=SAMPLES):
+    for turn in range(count):
+        print(flush=True)
+        sys.stdin.readline()
+        yield turn
+
+
+def xor_below(count):
+    return (0, count - 1, 1, count)[count % 4]
 
 
 def add_up(items):
     count = total = 0
     for item in items:
         count += 1
-        total += item
+        total ^= item
     return count, total
 
 
@@ -48,7 +57,7 @@ def add_up_field(items, key="id"):
     count = total = 0
     for item in items:
         count += 1
-        total += item[key]
+        total ^= item[key]
     return count, total
 
 
@@ -56,7 +65,7 @@ async def add_up_async(items):
     count = total = 0
     async for item in items:
         count += 1
-        total += item
+        total ^= item
     return count, total
 
 
@@ -73,23 +82,24 @@ def timed(run, count, checksum):
     return seconds
 
 
-def calibrate(run, checksum):
+def calibrate(run, checksum, most=2**62):
     """Warms up, and returns how many items fill a sample."""
     count, start = 64, time.perf_counter()
     while time.perf_counter() - start < WARM_UP_SECONDS:
         count = int(count * min(SAMPLE_SECONDS / timed(run, count, checksum), 8)) + 1
+        count = min(count, most)
     return count
 
 
-def per_item(run, checksum=sum_below):
+def per_item(run, checksum=xor_below):
     """`run(count)` returns how many items it saw, and their checksum."""
     count = calibrate(run, checksum)
-    return {"ns": [timed(run, count, checksum) / count * 1e9 for _ in range(SAMPLES)]}
+    return {"ns": [timed(run, count, checksum) / count * 1e9 for _ in turns()]}
 
 
 def per_row(run):
-    calibrate(run, sum_below)
-    return {"ns": [timed(run, ROWS, sum_below) / ROWS * 1e9 for _ in range(3)]}
+    calibrate(run, xor_below, ROWS)
+    return {"ns": [timed(run, ROWS, xor_below) / ROWS * 1e9 for _ in turns(5)]}
 
 
 def iterating(items_of):
@@ -116,9 +126,9 @@ def delays_of(times):
 def latency(run):
     """`run(count)` returns each item's delay, at a thousand items a second."""
     samples = {"p50": [], "p99": [], "cpu": []}
-    for _ in range(6):
+    for _ in range(4):
         run(TICKS)
-    for _ in range(SAMPLES):
+    for _ in turns():
         start, used = time.perf_counter(), time.process_time()
         delays = list(run(TICKS))
         samples["cpu"].append(100 * (time.process_time() - used) / (time.perf_counter() - start))

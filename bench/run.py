@@ -1,12 +1,14 @@
 """Measures libflow beside its peers, each in a process of its own, and prints a Markdown table."""
 
 import argparse
-import functools
 import json
 import os
 import statistics
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from subprocess import PIPE
 
 BENCH = Path(__file__).resolve().parent
 sys.path.append(str(BENCH.parent / "tests"))
@@ -15,22 +17,59 @@ import chart  # noqa: E402
 import support  # noqa: E402
 from rows import MAIN, ROWS  # noqa: E402
 
+SAMPLES = {}
 
-@functools.cache
-def samples_of(job, setting):
-    launcher = (
-        ["java", "bench.Host"] if setting == "jvm host" else [sys.executable, BENCH / "measure.py"]
+
+def heap_for(job):
+    """A heap that is still growing would measure the kernel's page faults."""
+    size = "1g" if job.endswith(" rows") else "256m"
+    return None if "first_item" in job else f"-Xms{size} -Xmx{size} -XX:+AlwaysPreTouch"
+
+
+def launch(job, setting):
+    python = sys.executable, BENCH / "measure.py"
+    launcher = ("java", "bench.Host") if setting == "jvm host" else python
+    pinning = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] * (setting == "one core")
+    env = support.environment(
+        CLASSPATH=support.joined(support.java_project("bench/java")),
+        JAVA_TOOL_OPTIONS=heap_for(job),
+        PYTHONPATH=support.joined([BENCH, support.ROOT / "tests"]),
     )
-    pinning = ["taskset", "-c", min(os.sched_getaffinity(0))] if setting == "one core" else []
-    env = {
-        "CLASSPATH": support.joined(support.java_project("bench/java")),
-        "PYTHONPATH": support.joined([BENCH, support.ROOT / "tests"]),
-    }
-    return json.loads(support.run(*pinning, *launcher, *job.split(), env=env, seconds=600).stdout)
+    command = *pinning, *launcher, *job.split()
+    with (
+        tempfile.TemporaryFile() as complaints,
+        subprocess.Popen(command, env=env, stdin=PIPE, stdout=PIPE, stderr=complaints) as child,
+    ):
+        while (line := child.stdout.readline()) == b"\n":
+            yield True
+            os.write(child.stdin.fileno(), b"\n")
+        if not line:
+            complaints.seek(0)
+            sys.exit(f"{job} failed:\n{complaints.read().decode()}")
+    SAMPLES[job, setting] = json.loads(line)
+
+
+def measure_together(rows):
+    """One process runs at a time, and each in turn takes one sample."""
+    jobs = {(each.job, each.setting): None for row in rows for each in row.figures.values()}
+    running = [launch(*job) for job in jobs]
+    while running := [each for each in running if next(each, False)]:
+        pass
+
+
+def relatives(row, rows):
+    """The rows that share a measurement with this one, however remotely."""
+    found = [row]
+    for each in found:
+        jobs = {figure.job for figure in each.figures.values()}
+        for other in rows:
+            if other not in found and any(f.job in jobs for f in other.figures.values()):
+                found.append(other)
+    return found
 
 
 def median_and_spread(figure):
-    samples = samples_of(figure.job, figure.setting)[figure.metric]
+    samples = SAMPLES[figure.job, figure.setting][figure.metric]
     low, middle, high = statistics.quantiles(samples, n=4, method="inclusive")
     return middle, (high - low) / middle / 2
 
@@ -69,8 +108,11 @@ def main():
 
     print("| | | median | spread | ÷ first | target |\n|---|---|--:|--:|--:|---|")
     misses = 0
-    for name in chosen:
-        for cells, missed in lines_of(ROWS[name]):
+    rows = [ROWS[name] for name in chosen]
+    for row in rows:
+        if not all((each.job, each.setting) in SAMPLES for each in row.figures.values()):
+            measure_together(relatives(row, rows))
+        for cells, missed in lines_of(row):
             print("|", " | ".join(cells), "|", flush=True)
             misses += missed
     print(f"\nTargets missed: {misses}")

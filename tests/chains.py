@@ -11,7 +11,6 @@ from support import DEADLINE
 import libflow
 from libflow import jvm
 
-
 PLANTED = "outer"  # as fixtures.Counter words its failure
 
 

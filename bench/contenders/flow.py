@@ -53,7 +53,7 @@ class OneAtATime:
 
     def on_next(self, item):
         self.count += 1
-        self.total += item
+        self.total ^= item
         self.subscription.request(1)
 
     def on_error(self, error):
@@ -84,7 +84,7 @@ def shared_tensors(size):
 
     def run(count):
         stream = jvm.publisher("bench.Sources#sharedTensors", count, size)
-        return measure.add_up(memoryview(tensor).nbytes for tensor in stream)
+        return measure.add_up_lengths(map(memoryview, stream))
 
     return measure.per_item(run, lambda count: count * size)
 
@@ -98,6 +98,7 @@ def arrow_batches(rows):
 
 def rows():
     connection = jvm.call("java.sql.DriverManager#getConnection", measure.DATABASE)
+    connection.call("createStatement").call("execute", measure.TABLE)
     statement = connection.call("prepareStatement", measure.QUERY)
 
     def run(count):
@@ -139,13 +140,13 @@ def longest_gap(is_over):
 
 
 def beside_a_busy_thread(run):
-    count = 2 * measure.calibrate(run, measure.sum_below)
+    count = 2 * measure.calibrate(run, measure.xor_below)
     samples = {"alone": [], "ns": [], "starved": []}
     with ThreadPoolExecutor(1) as threads:
-        for _ in range(measure.SAMPLES):
-            samples["alone"].append(measure.timed(run, count, measure.sum_below) / count * 1e9)
+        for _ in measure.turns():
+            samples["alone"].append(measure.timed(run, count, measure.xor_below) / count * 1e9)
             gap = threads.submit(longest_gap, (over := threading.Event()).is_set)
-            samples["ns"].append(measure.timed(run, count, measure.sum_below) / count * 1e9)
+            samples["ns"].append(measure.timed(run, count, measure.xor_below) / count * 1e9)
             over.set()
             samples["starved"].append(gap.result())
     return samples
@@ -164,7 +165,7 @@ def sixty_four(run_all):
         counts, totals = zip(*run_all([count] * 64), strict=True)
         return sum(counts) / 64, sum(totals)
 
-    samples = measure.per_item(run, lambda count: 64 * measure.sum_below(count))
+    samples = measure.per_item(run, lambda count: 64 * measure.xor_below(count))
     return {"ns": [each / 64 for each in samples["ns"]]}
 
 
@@ -197,7 +198,7 @@ def fairness():
             start = time.perf_counter()
             await asyncio.sleep(0)
             longest = max(longest, time.perf_counter() - start)
-        assert busy.result()[1] == measure.sum_below(3_000_000)
+        assert busy.result()[1] == measure.xor_below(3_000_000)
         return longest * 1000
 
     return {"ms": [asyncio.run(longest_wait()) for _ in range(5 + measure.SAMPLES)][5:]}

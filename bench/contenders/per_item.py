@@ -128,7 +128,7 @@ def ping_pong():
             nonlocal seen, total
             if item is not END:
                 seen += 1
-                total += int(item)
+                total ^= int(item)
                 subscriber.request(1)
 
         Sources.publisher("longs", count).subscribe(subscriber := Subscriber(on_next, 1))
@@ -139,7 +139,7 @@ def ping_pong():
 
 def arrays():
     def first_of_copy(array):
-        return memoryview(array)[0]  # the view is of a copy
+        return memoryview(array).cast("B").cast("q")[0]  # the view is of a copy
 
     return measure.per_item(
         lambda count: measure.add_up(iterate(Sources.arrays(count, 64 << 10), first_of_copy))
@@ -148,6 +148,7 @@ def arrays():
 
 def rows():
     connection = jpype.JClass("java.sql.DriverManager").getConnection(measure.DATABASE)
+    connection.createStatement().execute(measure.TABLE)
     statement = connection.prepareStatement(measure.QUERY)
 
     def read(results):

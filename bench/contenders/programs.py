@@ -29,7 +29,14 @@ jpype.JClass("bench.First").publisher().subscribe(subscriber)
 
 def in_c(name):
     prefix, program = support.BUILD / "prefix", support.BUILD / "c" / "pipelines"
-    flags = "-O2", f"-I{prefix}/include", f"-L{prefix}/lib", "-lflow", f"-Wl,-rpath,{prefix}/lib"
+    flags = (
+        "-O2",
+        "-fno-plt",
+        f"-I{prefix}/include",
+        f"-L{prefix}/lib",
+        "-lflow",
+        f"-Wl,-rpath,{prefix}/lib",
+    )
     support.run("cc", BENCH / "c/pipelines.c", "-o", program, *flags)
     return {"ns": [float(line) for line in support.run(program, name).stdout.split()]}
 

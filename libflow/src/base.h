@@ -9,6 +9,8 @@
 
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* For the small steps of an item's path, which the compiler would weigh one by one. */
+#define INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* For exports with the same code: folded into one, they lose the types that abidiff compares. */

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
 import java.util.stream.LongStream;
 
-/** What every contender feeds. It counts and sums, and requests 256 at a time. */
+/** What every contender feeds. It counts and checksums, and requests 256 at a time. */
 public final class Sink implements Flow.Subscriber<Object> {
   private static final int BATCH = 256;
 
@@ -30,7 +30,7 @@ public final class Sink implements Flow.Subscriber<Object> {
     if (!(item instanceof Long number)) {
       close((AutoCloseable) item);
     } else if (delays == null) {
-      sum += number;
+      sum ^= number;
     } else {
       delays.add(System.nanoTime() - number);
     }

@@ -4,12 +4,10 @@
 
 /* The longest spin outlasts a thread's wake-up. Each failure halves it, until nothing is left but
  * a probe now and then; one success restores it. */
-enum {
-    MAX_SPIN = 100 * MICROSECOND,
-    HALVINGS = 5,
-    PROBE_EVERY = 64,
-    YIELD_AFTER = 4 * MICROSECOND
-};
+enum { MAX_SPIN = 100 * MICROSECOND, HALVINGS = 5, PROBE_EVERY = 64, PAUSES_PER_CLOCK = 32 };
+
+/* A yield that takes longer than SWITCH_TIME has let another thread run. */
+enum { YIELD_AFTER = 15 * MICROSECOND, SWITCH_TIME = 2 * MICROSECOND };
 
 static void note_done(struct note *note, bool taken) {
     (void)taken;
@@ -89,20 +87,34 @@ static int64_t spin_budget(struct spin *spin) {
     return failures == HALVINGS + PROBE_EVERY ? MAX_SPIN : 0;
 }
 
-static bool spin_until(struct bell *bell, bell_condition ready, int64_t budget, int gap) {
-    for (int64_t start = 0, looks = 1;; looks++) {
+/* The peer may be waiting for this very processor. If it is not, a yield only takes resources from
+ * whoever shares the core, so the next one comes late. */
+static void yield_to_peer(struct spin *spin, int64_t now) {
+    os_yield();
+    POKE(spin->yield_helps, os_now() - now > SWITCH_TIME);
+}
+
+static bool spin_until(struct bell *bell, struct spin *spin, bell_condition ready, int64_t budget,
+                       int gap) {
+    for (int64_t start = 0, pauses = 0, yield_at = 0;; pauses += gap) {
         for (int i = 0; i < gap; i++)
             os_relax();
         if (ready(bell->pipe))
             return true;
-        if (looks % 8)
-            continue; /* the clock costs more than a look */
+        if (pauses < PAUSES_PER_CLOCK)
+            continue;
+        pauses = 0;
         int64_t now = os_now();
-        start = start ? start : now;
+        if (!start) {
+            start = now;
+            yield_at = PEEK(spin->yield_helps) ? now : now + YIELD_AFTER;
+        }
         if (now - start > budget || bell_has_rivals(bell))
             return false;
-        if (now - start > YIELD_AFTER)
-            os_yield(); /* the peer may be waiting for this very processor */
+        if (now >= yield_at) {
+            yield_to_peer(spin, now);
+            yield_at = now + YIELD_AFTER;
+        }
     }
 }
 
@@ -111,7 +123,7 @@ static bool spin_adaptively(struct bell *bell, struct spin *spin, bell_condition
     if (!os_is_parallel() || bell_has_rivals(bell))
         return false;
     int64_t budget = smaller(spin_budget(spin), limit);
-    bool success = budget && spin_until(bell, ready, budget, gap);
+    bool success = budget && spin_until(bell, spin, ready, budget, gap);
     int32_t failures = success ? 0 : PEEK(spin->failures) + 1;
     POKE(spin->failures, failures > HALVINGS + PROBE_EVERY ? HALVINGS : failures);
     return success;

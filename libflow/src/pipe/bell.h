@@ -28,7 +28,7 @@ struct bell {
 /* How long spinning has been worth it lately. Only a hint, so waiters may share it. */
 struct spin {
     _Atomic int32_t failures;
-    atomic_bool just_failed;
+    atomic_bool just_failed, yield_helps;
 };
 
 /* The first binding holds for good. */

@@ -39,7 +39,9 @@ struct flow_reader {
     _Atomic int64_t taken;
     _Atomic int64_t taken_bytes;
     int64_t visible; /* `published`, as last read */
-    int64_t turn_start, last_wait;
+    int64_t turn_start, last_wait, last_sleep;
+    size_t typical_size;
+    bool found_few;
     bool asks_when_read;
     flow_status ending; /* what every take says from now on */
     flow_error *error;

@@ -1,6 +1,6 @@
 #include "pipe/queue.h"
 
-enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000, PREFETCH_DISTANCE = 4 * CACHE_LINE };
+enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000 };
 
 struct chunk {
     struct chunk *next; /* among leftovers */
@@ -9,18 +9,6 @@ struct chunk {
 
 /* Kinds of record beyond flow_kind. */
 enum { PARCEL = 100, JUMP };
-
-/* Inline data starts at `as` and runs on past the structure. */
-struct record {
-    uint32_t kind;
-    uint32_t size;
-    union {
-        int64_t integer;
-        double real;
-        struct parcel *parcel;
-        struct chunk *chunk;
-    } as;
-};
 
 static size_t inline_length(size_t size) {
     return (offsetof(struct record, as) + size + sizeof(struct record)) &
@@ -35,21 +23,16 @@ static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
         *(struct record *)tail->at = (struct record){.kind = JUMP, .as.chunk = chunk};
     else
         shared->first = chunk;
+    for (int ahead = 0; ahead < PREFETCH_DISTANCE; ahead += CACHE_LINE)
+        __builtin_prefetch(chunk->records + ahead, 1);
     tail->at = chunk->records;
     tail->end = chunk->records + sizeof chunk->records - sizeof(struct record); /* the jump's */
     return true;
 }
 
-static inline struct record *reserve(struct queue_tail *tail, struct queue_shared *shared,
-                                     size_t length) {
-    if (UNLIKELY(length > (uintptr_t)tail->end - (uintptr_t)tail->at) && !extend(tail, shared))
-        return NULL;
-    struct record *record = (struct record *)tail->at;
-    tail->at += length;
-    /* The reader's cache still has these lines; fetch them before a fence has to wait for them. */
-    if (tail->end - tail->at > PREFETCH_DISTANCE)
-        __builtin_prefetch(tail->at + PREFETCH_DISTANCE, 1);
-    return record;
+static struct record *reserve(struct queue_tail *tail, struct queue_shared *shared, size_t length) {
+    return queue_has_space(tail, length) || extend(tail, shared) ? queue_advance(tail, length)
+                                                                 : NULL;
 }
 
 static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
@@ -64,8 +47,8 @@ static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
     return true;
 }
 
-bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
-                bool detachable) {
+bool queue_push_any(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                    bool detachable) {
     bool scalar = kind_is_scalar(item->kind);
     if (!scalar && (item->object_count || item->size > MAX_INLINE || detachable))
         return push_parcel(tail, shared, item);
@@ -75,10 +58,8 @@ bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow
         return false;
     record->kind = item->kind;
     record->size = (uint32_t)item->size;
-    if (item->kind == FLOW_FLOAT) {
-        record->as.real = item->real;
-    } else if (scalar) {
-        record->as.integer = item->integer;
+    if (scalar) {
+        queue_put_scalar(record, item);
     } else {
         char *data = (char *)record + offsetof(struct record, as);
         if (item->size)
@@ -102,8 +83,17 @@ static const struct record *next_record(struct queue_head *head, struct queue_sh
     return (const struct record *)head->at;
 }
 
-void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
-               struct leftovers *leftovers) {
+void queue_prefetch(const struct queue_head *head, int64_t count, size_t size) {
+    if (!head->chunk)
+        return;
+    int64_t length = (int64_t)inline_length(size > MAX_INLINE ? 0 : size);
+    int64_t rest = head->chunk->records + sizeof head->chunk->records - head->at;
+    for (int64_t ahead = 0, end = smaller(count * length, rest); ahead < end; ahead += CACHE_LINE)
+        __builtin_prefetch(head->at + ahead);
+}
+
+void queue_pop_any(struct queue_head *head, struct queue_shared *shared, flow_item *item,
+                   struct leftovers *leftovers) {
     const struct record *record = next_record(head, shared, leftovers);
     head->at += inline_length(record->size);
     if (record->kind == PARCEL) {

@@ -29,12 +29,67 @@ struct leftovers {
     struct parcel *parcels;
 };
 
-/* Copies a valid item. One that is `detachable` will not point into a chunk when popped. */
-bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
-                bool detachable);
+/* Inline data starts at `as` and runs on past the structure. */
+struct record {
+    uint32_t kind;
+    uint32_t size;
+    union {
+        int64_t integer;
+        double real;
+        struct parcel *parcel;
+        struct chunk *chunk;
+    } as;
+};
 
-void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
-               struct leftovers *leftovers);
+enum { PREFETCH_DISTANCE = 6 * CACHE_LINE };
+
+INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
+    return length <= (uintptr_t)tail->end - (uintptr_t)tail->at;
+}
+
+INLINE struct record *queue_advance(struct queue_tail *tail, size_t length) {
+    struct record *record = (struct record *)tail->at;
+    tail->at += length;
+    /* The reader's cache still has these lines; fetch them before a fence has to wait for them. */
+    if (tail->end - tail->at > PREFETCH_DISTANCE)
+        __builtin_prefetch(tail->at + PREFETCH_DISTANCE, 1);
+    return record;
+}
+
+INLINE void queue_put_scalar(struct record *record, const flow_item *item) {
+    *record = item->kind == FLOW_FLOAT ? (struct record){FLOW_FLOAT, .as.real = item->real}
+                                       : (struct record){item->kind, .as.integer = item->integer};
+}
+
+bool queue_push_any(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                    bool detachable);
+
+/* Copies a valid item. One that is `detachable` will not point into a chunk when popped. */
+INLINE bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                       bool detachable) {
+    if (!kind_is_scalar(item->kind) || !queue_has_space(tail, sizeof(struct record)))
+        return queue_push_any(tail, shared, item, detachable);
+    queue_put_scalar(queue_advance(tail, sizeof(struct record)), item);
+    return true;
+}
+
+/* Starts fetching `count` items of about `size` bytes. Each record's place depends on the one
+ * before it, so the processor would otherwise wait for one cache line at a time. */
+void queue_prefetch(const struct queue_head *head, int64_t count, size_t size);
+
+void queue_pop_any(struct queue_head *head, struct queue_shared *shared, flow_item *item,
+                   struct leftovers *leftovers);
+
+INLINE void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
+                      struct leftovers *leftovers) {
+    const struct record *record = (const struct record *)head->at;
+    if (!record || record->kind != FLOW_INT) {
+        queue_pop_any(head, shared, item, leftovers);
+        return;
+    }
+    *item = (flow_item){.kind = FLOW_INT, .integer = record->as.integer};
+    head->at += sizeof *record;
+}
 
 void queue_recycle(struct queue_shared *shared, struct leftovers *leftovers);
 

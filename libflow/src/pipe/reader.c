@@ -7,6 +7,10 @@ enum { UNFENCE_AFTER = 4096 };
 /* The most pauses between looks at a busy writer; each look takes its cache line away. */
 enum { MAX_GAP = 16 };
 
+/* A reader that found only a few new items is on the heels of a busy writer, and would take two
+ * cache lines from it for every few items. It stands back for a moment. */
+enum { FEW_ITEMS = 32, STAND_BACK = 2 * MICROSECOND };
+
 static bool is_readable(struct pipe *pipe) {
     bool ended = atomic_load(&pipe->outcome); /* first: the count is final once this is seen */
     int64_t taken = PEEK(pipe->reader.taken);
@@ -55,6 +59,7 @@ static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
         if (item->object_count || bytes >= byte_share)
             break;
     }
+    reader->typical_size = count ? items[count - 1].size : 0;
     POKE(reader->taken_bytes, PEEK(reader->taken_bytes) + bytes);
     POKE(reader->taken, PEEK(reader->taken) + count);
     return (size_t)count;
@@ -76,6 +81,7 @@ static size_t pop_batch(struct pipe *pipe, flow_item *items, int64_t available, 
     int64_t wanted = smaller(available, half_of(PEEK(pipe->window_items)));
     if (capacity < (uint64_t)wanted)
         wanted = (int64_t)capacity;
+    queue_prefetch(&pipe->reader.head, smaller(available, 2 * wanted), pipe->reader.typical_size);
     if (!PEEK(pipe->is_input))
         return pop(pipe, items, wanted);
     /* A stage's input is drained when its last item is in use, not when that is merely fetched. */
@@ -86,6 +92,14 @@ static int64_t count_available(struct pipe *pipe) {
     return smaller(pipe->reader.visible, atomic_load(&pipe->requested)) - PEEK(pipe->reader.taken);
 }
 
+static void stand_back(struct pipe *pipe) {
+    if (!os_is_parallel() || bell_has_rivals(&pipe->readable))
+        return;
+    for (int64_t until = os_now() + STAND_BACK; os_now() < until;)
+        for (int i = 0; i < MAX_GAP; i++)
+            os_relax();
+}
+
 static bool await_readable(struct pipe *pipe, int64_t timeout) {
     flow_reader *reader = &pipe->reader;
     int64_t taken = PEEK(reader->taken);
@@ -93,15 +107,18 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
         bell_drop_fence(&pipe->readable);
         reader->last_wait = taken;
     }
+    int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
+    if (reader->found_few && timeout && expected >= FEW_ITEMS &&
+        taken - reader->last_sleep > FEW_ITEMS)
+        stand_back(pipe);
     if (is_readable(pipe))
         return true;
-    int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
     if (timeout == FLOW_BRIEFLY && !expected)
         return false; /* no demand, so nothing to spin for */
     int gap = (int)smaller(1 + expected / 2, MAX_GAP);
     bool readable = bell_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap);
     if (!readable || PEEK(reader->spin.failures))
-        reader->last_wait = taken;
+        reader->last_wait = reader->last_sleep = taken;
     return readable;
 }
 
@@ -126,6 +143,7 @@ static flow_status await_item(struct pipe *pipe, int64_t timeout) {
             return FLOW_TIMEOUT;
         flow_error *outcome = atomic_load(&pipe->outcome);
         reader->visible = atomic_load(&pipe->published);
+        reader->found_few = count_available(pipe) < FEW_ITEMS;
         if (outcome && reader->visible == PEEK(reader->taken) && !atomic_load(&pipe->stop))
             return status_of(outcome);
     }

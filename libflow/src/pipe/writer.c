@@ -14,7 +14,7 @@ static flow_error overflowed =
 static flow_error abandoned =
     STATIC_ERROR(FLOW_EGONE, "the source went away without completing its stream");
 
-static bool within_known_limits(const flow_writer *writer) {
+INLINE bool within_known_limits(const flow_writer *writer) {
     return PEEK(writer->written) < PEEK(writer->item_limit) &&
            PEEK(writer->written_bytes) < PEEK(writer->byte_limit);
 }
@@ -30,13 +30,14 @@ static void raise_to(_Atomic int64_t *known, int64_t limit) {
     }
 }
 
-static inline bool has_room(struct pipe *pipe) {
-    flow_writer *writer = &pipe->writer;
-    if (within_known_limits(writer))
-        return true;
-    raise_to(&writer->item_limit, pipe_item_limit(pipe));
-    raise_to(&writer->byte_limit, byte_limit(pipe));
-    return within_known_limits(writer);
+static bool has_room_by_now(struct pipe *pipe) {
+    raise_to(&pipe->writer.item_limit, pipe_item_limit(pipe));
+    raise_to(&pipe->writer.byte_limit, byte_limit(pipe));
+    return within_known_limits(&pipe->writer);
+}
+
+INLINE bool has_room(struct pipe *pipe) {
+    return within_known_limits(&pipe->writer) || has_room_by_now(pipe);
 }
 
 static int64_t count_claimable(struct pipe *pipe) {
@@ -71,7 +72,8 @@ flow_status flow_writer_wait(flow_writer *writer, int64_t timeout) {
     struct pipe *pipe = pipe_of_writer(writer);
     if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
         return FLOW_TIMEOUT;
-    if (!is_writable(pipe) && !bell_wait(&pipe->demand, &writer->spin, is_writable, timeout, 1))
+    if (!within_known_limits(writer) && !is_writable(pipe) &&
+        !bell_wait(&pipe->demand, &writer->spin, is_writable, timeout, 1))
         return FLOW_TIMEOUT;
     return pipe_writer_status(pipe);
 }
@@ -105,7 +107,7 @@ static flow_status abort_with(flow_writer *writer, flow_error *error) {
     return error->info.code;
 }
 
-static inline flow_status append(struct pipe *pipe, const flow_item *item) {
+INLINE flow_status append(struct pipe *pipe, const flow_item *item) {
     flow_writer *writer = &pipe->writer;
     bool detachable = PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST;
     if (UNLIKELY(!queue_push(&writer->tail, &pipe->shared, item, detachable)))
@@ -114,8 +116,10 @@ static inline flow_status append(struct pipe *pipe, const flow_item *item) {
 
     int64_t size = item->object_count ? item_weight(item) : (int64_t)item->size;
     int64_t typical = PEEK(writer->typical_size); /* rises at once, and sinks slowly */
-    POKE(writer->typical_size, larger(size, typical - typical / 16));
-    POKE(writer->written_bytes, PEEK(writer->written_bytes) + size);
+    if (size | typical) {
+        POKE(writer->typical_size, larger(size, typical - (typical + 15) / 16));
+        POKE(writer->written_bytes, PEEK(writer->written_bytes) + size);
+    }
     int64_t written = PEEK(writer->written) + 1;
     POKE(writer->written, written);
     atomic_store_explicit(&pipe->published, written, memory_order_release);
@@ -123,7 +127,7 @@ static inline flow_status append(struct pipe *pipe, const flow_item *item) {
     return FLOW_OK;
 }
 
-static inline flow_status admit(struct pipe *pipe, const flow_item *item) {
+INLINE flow_status admit(struct pipe *pipe, const flow_item *item) {
     flow_status status = pipe_writer_status(pipe);
     flow_error *fault = status == FLOW_OK ? item_fault(item) : NULL;
     return UNLIKELY(fault) ? abort_with(&pipe->writer, fault) : status;

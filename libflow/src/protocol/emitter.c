@@ -8,11 +8,21 @@ static flow_error too_many = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.1: a step or map may emit one item, and open none; for more, use "
                     "flow_produce or flow_flat_map");
 
-void flow_emit(flow_emitter *emitter, const flow_item *item) {
+__attribute__((noinline)) static void emit_checked(flow_emitter *emitter, const flow_item *item) {
     flow_error *fault = emitter->may_emit ? item_fault(item) : &too_many;
-    if (UNLIKELY(fault || emitter->ended)) {
-        if (!emitter->ended)
-            flow_emit_end(emitter, fault);
+    if (emitter->ended)
+        return;
+    if (fault) {
+        flow_emit_end(emitter, fault);
+        return;
+    }
+    emitter->may_emit = false;
+    subscriber_next(emitter->subscriber, item);
+}
+
+void flow_emit(flow_emitter *emitter, const flow_item *item) {
+    if (UNLIKELY(!emitter->may_emit || emitter->ended || !item_is_scalar(item))) {
+        emit_checked(emitter, item);
         return;
     }
     emitter->may_emit = false;

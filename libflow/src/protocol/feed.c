@@ -104,6 +104,12 @@ static bool begin_signal(struct feed *feed) {
     return !fault;
 }
 
+static void on_sound_next(void *self, const flow_item *item) {
+    struct feed *feed = self;
+    if (UNLIKELY(flow_writer_push(&feed->pipe->writer, item) != FLOW_OK))
+        stop(feed, true); /* before the source's next step, which the canceller could miss */
+}
+
 static void on_next(void *self, const flow_item *item) {
     struct feed *feed = self;
     if (!begin_signal(feed))
@@ -111,7 +117,7 @@ static void on_next(void *self, const flow_item *item) {
     flow_status status = flow_writer_push(&feed->pipe->writer, item);
     atomic_store_explicit(&feed->signalling, false, memory_order_release);
     if (UNLIKELY(status != FLOW_OK))
-        stop(feed, true); /* before the source's next step, which the canceller could miss */
+        stop(feed, true); /* likewise, and the publisher may answer with a signal */
 }
 
 /* `signalling` stays set, and aborting a stream that has ended does nothing. */
@@ -186,6 +192,8 @@ void feed_start(flow_publisher *publisher, flow_writer *writer) {
         task_release(task);
         return;
     }
+    if (publisher->keeps_rules)
+        errand->subscriber->callbacks.on_next = on_sound_next;
     errand->feed = (struct feed *)task_retain(errand->subscriber->self);
     errand->publisher = flow_publisher_retain(publisher);
     task_wake(task);

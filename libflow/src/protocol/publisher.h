@@ -20,6 +20,7 @@ struct flow_publisher {
     const struct publisher_kind *kind;
     const char *name;
     flow_window window;
+    bool keeps_rules; /* its signals are the core's own, and need no checking */
     flow_publisher *upstream;
     void *context;
     flow_release_fn release;

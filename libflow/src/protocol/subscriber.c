@@ -86,15 +86,9 @@ void flow_subscriber_on_subscribe(flow_subscriber *subscriber, flow_subscription
     flow_subscriber_release(subscriber);
 }
 
-__attribute__((cold, noinline)) static void trace_item(flow_subscriber *subscriber,
-                                                       const flow_item *item) {
+void subscriber_next_traced(flow_subscriber *subscriber, const flow_item *item) {
     char text[ITEM_DESCRIPTION_SIZE];
     trace_line((uintptr_t)subscriber, "on_next(%s)", item_describe(item, text));
-}
-
-void subscriber_next(flow_subscriber *subscriber, const flow_item *item) {
-    if (UNLIKELY(trace_enabled))
-        trace_item(subscriber, item);
     subscriber->callbacks.on_next(subscriber->self, item);
 }
 

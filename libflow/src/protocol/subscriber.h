@@ -1,7 +1,7 @@
 #ifndef FLOW_SUBSCRIBER_H
 #define FLOW_SUBSCRIBER_H
 
-#include "base.h"
+#include "check/trace.h"
 
 struct flow_subscriber {
     refcount refs;
@@ -18,8 +18,16 @@ struct flow_subscription {
 /* Rule 1.9: on_subscribe comes first, even when refusing. Borrows `error`; NULL completes. */
 void subscriber_refuse(flow_subscriber *subscriber, flow_error *error);
 
+__attribute__((cold, noinline)) void subscriber_next_traced(flow_subscriber *subscriber,
+                                                            const flow_item *item);
+
 /* on_next, for a caller whose reference is sure to outlast the call. */
-void subscriber_next(flow_subscriber *subscriber, const flow_item *item);
+INLINE void subscriber_next(flow_subscriber *subscriber, const flow_item *item) {
+    if (UNLIKELY(trace_enabled))
+        subscriber_next_traced(subscriber, item);
+    else
+        subscriber->callbacks.on_next(subscriber->self, item);
+}
 
 /* on_error, or on_complete if `error` is NULL. */
 void subscriber_end(flow_subscriber *subscriber, flow_error *error);

@@ -3,6 +3,10 @@
 #include "os/os.h"
 #include <errno.h>
 
+/* Releases come in runs, and a wake-up for each would cost more than the item did. So a taker that
+ * has just had one looks again by itself after a nap, and meanwhile they wake nobody. */
+enum { NAP = 50 * MICROSECOND };
+
 /* A thread asleep in flow_port_take. */
 struct taker {
     struct link link;
@@ -17,8 +21,10 @@ struct flow_port {
     os_lock lock; /* guards the rest */
     struct note *first, **last;
     size_t queued;
-    size_t called; /* takers that were woken and have not looked yet */
+    size_t releases; /* of those queued: no reason for a busy stream to give up its thread */
+    size_t called;   /* takers that were woken and have not looked yet */
     uint64_t taken;
+    bool wants_nap, is_napping;
     struct link takers; /* the last one in is called first, so that spare threads can time out */
     os_condition stall;
     bool stall_watched; /* flow_port_wait_stalled sleeps with no deadline */
@@ -55,11 +61,13 @@ void port_release(flow_port *port) {
         free(port);
 }
 
+static bool is_behind(const flow_port *port) { return port->queued > port->called; }
+
 static void update_backlog(flow_port *port) {
-    bool backlog = port->queued > port->called;
+    bool backlog = port->queued - port->releases > port->called;
     if (backlog != PEEK(port->backlog))
         POKE(port->backlog, backlog);
-    if (backlog && port->stall_watched) {
+    if (is_behind(port) && port->stall_watched) {
         port->stall_watched = false;
         os_condition_notify(&port->stall);
     }
@@ -84,9 +92,11 @@ static bool enqueue(flow_port *port, struct note *note) {
         note->next = NULL;
         *port->last = note;
         port->last = &note->next;
+        bool is_release = note->event.kind == FLOW_EVENT_RELEASE;
+        port->releases += is_release;
         if (port->queued++ == 0 && port->flag >= 0)
             os_flag_raise(port->flag);
-        sleeper = call_taker(port);
+        sleeper = is_release && port->is_napping ? NULL : call_taker(port);
         update_backlog(port);
     }
     os_lock_release(&port->lock);
@@ -104,6 +114,8 @@ static struct note *dequeue(flow_port *port) {
     struct note *note = port->first;
     port->first = note->next;
     port->taken++;
+    port->wants_nap = note->event.kind == FLOW_EVENT_RELEASE;
+    port->releases -= port->wants_nap;
     if (--port->queued == 0) {
         port->last = &port->first;
         if (port->flag >= 0)
@@ -124,6 +136,13 @@ static bool sleep_until_called(flow_port *port, int64_t deadline) {
     return in_time;
 }
 
+static void nap(flow_port *port, int64_t deadline) {
+    port->wants_nap = false;
+    port->is_napping = true;
+    sleep_until_called(port, smaller(deadline, deadline_after(NAP)));
+    port->is_napping = false;
+}
+
 flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout) {
     if (port_is_inherited(port))
         return FLOW_END;
@@ -131,13 +150,19 @@ flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout) 
     int64_t deadline = may_sleep ? deadline_after(timeout) : 0;
 
     os_lock_acquire(&port->lock);
+    if (!port->first && !port->shut && may_sleep && port->wants_nap && !port->is_napping)
+        nap(port, deadline);
     while (!port->first && !port->shut && may_sleep)
         may_sleep = sleep_until_called(port, deadline);
     struct note *note = port->first ? dequeue(port) : NULL;
     flow_status otherwise = port->shut ? FLOW_END : FLOW_TIMEOUT;
+    /* This event may take long, and others may have come during the nap. */
+    os_word *sleeper = is_behind(port) && !port->wants_nap ? call_taker(port) : NULL;
     update_backlog(port);
     os_lock_release(&port->lock);
 
+    if (sleeper)
+        os_wake_all(sleeper);
     if (!note)
         return otherwise;
     *event = note->event;
@@ -166,13 +191,13 @@ flow_status flow_port_wait_stalled(flow_port *port, int64_t patience) {
     bool stalled = false;
     os_lock_acquire(&port->lock);
     while (!stalled && !port->shut) {
-        bool backlog = PEEK(port->backlog);
+        bool backlog = is_behind(port);
         uint64_t taken = port->taken;
         port->stall_watched = !backlog;
         int64_t deadline = backlog ? deadline_after(patience) : INT64_MAX;
         bool expired = !os_condition_wait(&port->stall, &port->lock, deadline);
         /* A taker that has been called but not yet scheduled shows a busy machine, not a stall. */
-        stalled = expired && PEEK(port->backlog) && port->taken == taken && !port->called;
+        stalled = expired && is_behind(port) && port->taken == taken && !port->called;
     }
     os_lock_release(&port->lock);
     return stalled ? FLOW_OK : FLOW_END;

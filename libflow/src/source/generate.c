@@ -112,7 +112,9 @@ flow_publisher *flow_generate(const char *name, const flow_generator *generator,
         return stage_invalid(NULL, "flow_generate needs a table with its size and step");
     }
     struct generate *source = source_new(&kind, sizeof *source, name, context, table.release);
-    if (source)
+    if (source) {
         source->generator = table;
+        source->publisher.keeps_rules = true;
+    }
     return (flow_publisher *)source;
 }

@@ -7,6 +7,7 @@ struct stage {
     flow_publisher publisher;
     flow_map_fn map;
     bool (*keep)(void *context, const flow_item *item);
+    void (*on_next)(void *relay, const flow_item *item);
     int64_t limit; /* INT64_MAX for none */
 };
 
@@ -83,16 +84,6 @@ static bool is_subscribed(struct relay *relay) {
     return relay->upstream != NULL;
 }
 
-/* A user's function must never see an item that would crash it. */
-static bool admit(struct relay *relay, const flow_item *item) {
-    if (UNLIKELY(!is_subscribed(relay) || relay->done))
-        return false;
-    flow_error *fault = item_fault(item);
-    if (UNLIKELY(fault))
-        finish(relay, fault, true);
-    return !fault;
-}
-
 static void on_subscribe(void *self, flow_subscription *upstream) {
     static const flow_subscription_callbacks callbacks = {sizeof callbacks, request, cancel,
                                                           release_relay};
@@ -117,7 +108,7 @@ static void on_subscribe(void *self, flow_subscription *upstream) {
 
 static void on_map(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (!admit(relay, item))
+    if (UNLIKELY(relay->done))
         return;
     relay->emitter.may_emit = true;
     relay->stage->map(relay->stage->publisher.context, item, &relay->emitter);
@@ -129,7 +120,7 @@ static void on_map(void *self, const flow_item *item) {
 
 static void on_filter(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (!admit(relay, item))
+    if (UNLIKELY(relay->done))
         return;
     if (relay->stage->keep(relay->stage->publisher.context, item))
         subscriber_next(relay->emitter.subscriber, item);
@@ -139,12 +130,24 @@ static void on_filter(void *self, const flow_item *item) {
 
 static void on_take(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (!admit(relay, item) || !relay->remaining)
+    if (relay->done || !relay->remaining)
         return;
     bool last = --relay->remaining == 0;
     subscriber_next(relay->emitter.subscriber, item);
     if (last)
         finish_taking(relay);
+}
+
+/* A user's function must never see an item that would crash it. */
+static void on_unchecked(void *self, const flow_item *item) {
+    struct relay *relay = self;
+    if (!is_subscribed(relay) || relay->done)
+        return;
+    flow_error *fault = item_fault(item);
+    if (fault)
+        finish(relay, fault, true);
+    else
+        relay->stage->on_next(relay, item);
 }
 
 static void on_error(void *self, flow_error *error) {
@@ -166,7 +169,7 @@ static void release_subscriber(void *self) {
 static void subscribe(flow_publisher *publisher, flow_subscriber *downstream) {
     struct stage *stage = (struct stage *)publisher;
     const flow_subscriber_callbacks callbacks = {
-        sizeof callbacks, on_subscribe, stage->map ? on_map : stage->keep ? on_filter : on_take,
+        sizeof callbacks, on_subscribe, publisher->keeps_rules ? stage->on_next : on_unchecked,
         on_error,         on_complete,  release_subscriber};
     struct relay *relay = malloc(sizeof *relay);
     if (relay)
@@ -192,6 +195,8 @@ static flow_publisher *relay_new(const char *name, flow_publisher *upstream, str
         stage->map = settings.map;
         stage->keep = settings.keep;
         stage->limit = settings.limit;
+        stage->on_next = stage->map ? on_map : stage->keep ? on_filter : on_take;
+        stage->publisher.keeps_rules = upstream->keeps_rules;
     }
     return (flow_publisher *)stage;
 }

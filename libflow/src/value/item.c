@@ -33,7 +33,7 @@ static bool is_well_formed(const flow_item *item) {
     return false;
 }
 
-flow_error *item_fault(const flow_item *item) {
+flow_error *item_fault_in_full(const flow_item *item) {
     if (!item)
         return &null_item;
     return is_well_formed(item) ? NULL : &bad_item;

@@ -18,8 +18,17 @@ static inline bool kind_is_scalar(flow_kind kind) {
     return kind >= FLOW_BOOL && kind <= FLOW_FLOAT;
 }
 
+/* Whether it is a valid boolean or number. */
+INLINE bool item_is_scalar(const flow_item *item) {
+    return item && kind_is_scalar(item->kind) && !(item->size | item->object_count);
+}
+
+flow_error *item_fault_in_full(const flow_item *item);
+
 /* NULL for an item that is safe to copy. The result is static. */
-flow_error *item_fault(const flow_item *item);
+INLINE flow_error *item_fault(const flow_item *item) {
+    return item_is_scalar(item) ? NULL : item_fault_in_full(item);
+}
 
 /* What a valid item counts against a byte window. */
 int64_t item_weight(const flow_item *item);

@@ -115,7 +115,9 @@ final class Encoder {
   }
 
   private void compound(Object value, int depth) {
-    if (value instanceof Map<?, ?> map) {
+    if (value instanceof Rows.Row row) {
+      row(row, deeper(depth));
+    } else if (value instanceof Map<?, ?> map) {
       map(map, deeper(depth));
     } else if (value instanceof List<?> list) {
       list(list.toArray(), deeper(depth));
@@ -163,6 +165,19 @@ final class Encoder {
         value(elements[i], depth);
       } catch (Refusal refusal) {
         throw refusal.at(i);
+      }
+    }
+  }
+
+  private void row(Rows.Row row, int depth) {
+    String[] labels = row.labels();
+    head(Cbor.MAP, labels.length);
+    for (int i = 0; i < labels.length; i++) {
+      try {
+        text(labels[i]);
+        value(row.values()[i], depth);
+      } catch (Refusal refusal) {
+        throw refusal.at(labels[i]);
       }
     }
   }

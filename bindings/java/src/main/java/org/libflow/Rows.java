@@ -16,13 +16,14 @@ import java.time.OffsetTime;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** The rows of a result set, as maps of values that outlive the cursor. */
-final class Rows implements Iterator<Map<String, Object>> {
+final class Rows implements Iterator<Rows.Row> {
+  /** Crosses as a map, without the cost of building one. */
+  record Row(String[] labels, Object[] values) {}
+
   private final ResultSet results;
   private final String[] labels;
 
@@ -79,16 +80,16 @@ final class Rows implements Iterator<Map<String, Object>> {
   }
 
   @Override
-  public Map<String, Object> next() {
-    Map<String, Object> row = new LinkedHashMap<>(2 * labels.length);
+  public Row next() {
+    Object[] values = new Object[labels.length];
     try {
       for (int i = 0; i < labels.length; i++) {
-        row.put(labels[i], column(i));
+        values[i] = column(i);
       }
     } catch (SQLException failure) {
       throw Errors.rethrow(failure);
     }
-    return row;
+    return new Row(labels, values);
   }
 
   private Object column(int i) throws SQLException {
@@ -96,7 +97,10 @@ final class Rows implements Iterator<Map<String, Object>> {
       return results.getObject(i + 1, types[i]);
     }
     Object value = results.getObject(i + 1);
-    return value == null || value instanceof Number || value instanceof String
+    return value == null
+            || value instanceof Number
+            || value instanceof String
+            || value instanceof Boolean
         ? value
         : detach(value);
   }
