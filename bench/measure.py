@@ -126,9 +126,9 @@ def delays_of(times):
 def latency(run):
     """`run(count)` returns each item's delay, at a thousand items a second."""
     samples = {"p50": [], "p99": [], "cpu": []}
-    for _ in range(4):
+    for _ in range(3):
         run(TICKS)
-    for _ in turns():
+    for _ in turns(5):
         start, used = time.perf_counter(), time.process_time()
         delays = list(run(TICKS))
         samples["cpu"].append(100 * (time.process_time() - used) / (time.perf_counter() - start))

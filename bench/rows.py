@@ -144,3 +144,19 @@ add_pair(
     1,
     "ms",
 )
+ROWS["start_exit"] = Row(
+    "From there to exit", "ms", {"libflow": Figure("programs first_item libflow", "exit")}, {}, 2000
+)
+ROWS["interrupt"] = Row(
+    "Ctrl-C to `KeyboardInterrupt`", "ms", among(["libflow"], "interrupt", "ms"), {}, 200
+)
+for metric, what, unit in ("us", "Time", "µs"), ("kib", "Memory", "KiB"):
+    add_pair(
+        f"scale_{metric}",
+        f"{what} for each open stream, Python → JVM → Python",
+        ("of 10,000", Figure("flow open_streams 10000", metric)),
+        ("of 1,000", Figure("flow open_streams 1000", metric)),
+        0.5,
+        unit,
+    )
+ROWS["call"] = Row("A call of `Math.absExact`", "ns", among(BOTH, "call"), {})

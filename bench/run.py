@@ -70,6 +70,8 @@ def relatives(row, rows):
 
 def median_and_spread(figure):
     samples = SAMPLES[figure.job, figure.setting][figure.metric]
+    if len(samples) == 1 or not any(samples):
+        return samples[0], 0
     low, middle, high = statistics.quantiles(samples, n=4, method="inclusive")
     return middle, (high - low) / middle / 2
 

@@ -2,11 +2,14 @@
 
 import asyncio
 import itertools
+import os
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import measure
+import psutil
 
 import libflow
 from libflow import jvm
@@ -209,3 +212,50 @@ def one_item():
         return measure.add_up(n + next(iter(source("longs", 10**9))) for n in range(count))
 
     return measure.per_item(run)
+
+
+def open_streams(count):
+    """The cost of each of `count` streams, all open at once, from an async generator via Java."""
+
+    async def run(count):
+        async def items():
+            yield 1
+            await asyncio.Event().wait()
+
+        stream = jvm.publisher("java.util.Objects#requireNonNull", libflow.publisher(items))
+        resident, start = psutil.Process().memory_info().rss, time.perf_counter()
+        readers = [stream.reader() for _ in range(count)]
+        assert sum([await anext(reader) for reader in readers]) == count
+        grown = psutil.Process().memory_info().rss - resident
+        readers.clear()
+        assert await asyncio.to_thread(libflow.wait_idle, 60)
+        return (time.perf_counter() - start) / count * 1e6, grown / count / 1024
+
+    for _ in range(100):
+        asyncio.run(run(50))
+    runs = [asyncio.run(run(int(count))) for _ in measure.turns(5)]
+    return {"us": [each[0] for each in runs], "kib": [runs[0][1]]}  # later runs reuse memory
+
+
+def interrupt():
+    def once(delay):
+        def send():
+            sent.append(time.perf_counter())
+            os.kill(os.getpid(), signal.SIGINT)
+
+        sent = []
+        try:
+            threading.Timer(delay, send).start()
+            list(jvm.publisher("java.util.concurrent.SubmissionPublisher#new"))
+        except KeyboardInterrupt:
+            return (time.perf_counter() - sent[0]) * 1000
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    jvm.start()
+    return {"ms": [once(0.2 + turn / 100) for turn in measure.turns()]}
+
+
+def call():
+    return measure.per_item(
+        lambda count: measure.add_up(jvm.call("java.lang.Math#absExact", -n) for n in range(count))
+    )

@@ -190,3 +190,8 @@ def latency_to_jvm():
         return sink.result()
 
     return measure.latency(run)
+
+
+def call():
+    absolute = jpype.JClass("java.lang.Math").absExact
+    return measure.per_item(lambda count: measure.add_up(absolute(-n) for n in range(count)))

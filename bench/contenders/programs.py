@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import measure
 import support
 
 BENCH = support.ROOT / "bench"
@@ -60,8 +61,11 @@ def first_item(contender):
         command = sys.executable, "-c", FIRST_ITEM[contender]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=compiled) as child:
             assert child.stdout.readline() == b"7\n"
-            return (time.perf_counter() - start) * 1000
+            first = time.perf_counter()
+        return (first - start) * 1000, (time.perf_counter() - first) * 1000
 
     with tempfile.TemporaryDirectory() as cache:
         compiled = support.environment(PYTHONDONTWRITEBYTECODE=None, PYTHONPYCACHEPREFIX=cache)
-        return {"ms": [once() for _ in range(13)][2:]}
+        once()
+        to_first, to_exit = zip(*[once() for _ in measure.turns()], strict=True)
+    return {"ms": to_first, "exit": to_exit}

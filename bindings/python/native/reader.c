@@ -106,17 +106,27 @@ int reader_read(Reader *self, int64_t timeout, PyObject **item) {
     return status;
 }
 
+/* The commonest items. NULL leaves the item, and any complaint about it, to reader_read. */
+static inline PyObject *convert_plain(const flow_item *item) {
+    if (item->kind == FLOW_INT)
+        return PyLong_FromLongLong(item->integer);
+    if (item->kind == FLOW_TEXT)
+        return PyUnicode_DecodeUTF8(item->data, (Py_ssize_t)item->size, NULL);
+    return item->kind == FLOW_FLOAT ? PyFloat_FromDouble(item->real) : NULL;
+}
+
 static PyObject *next(PyObject *object) {
     Reader *self = (Reader *)object;
-    /* Making these runs no other code, so they need no guard. */
     if (self->at < self->count && !self->busy) {
-        const flow_item *item = &self->items[self->at];
-        if (item->kind == FLOW_INT || item->kind == FLOW_FLOAT) {
+        self->busy = true; /* bad text makes an exception, which may start a collection */
+        PyObject *plain = convert_plain(&self->items[self->at]);
+        self->busy = false;
+        if (plain) {
             self->at++;
             self->delivered++;
-            return item->kind == FLOW_INT ? PyLong_FromLongLong(item->integer)
-                                          : PyFloat_FromDouble(item->real);
+            return plain;
         }
+        PyErr_Clear();
     }
     PyObject *item = NULL;
     reader_read(self, FLOW_FOREVER, &item);

@@ -10,11 +10,6 @@ struct chunk {
 /* Kinds of record beyond flow_kind. */
 enum { PARCEL = 100, JUMP };
 
-static size_t inline_length(size_t size) {
-    return (offsetof(struct record, as) + size + sizeof(struct record)) &
-           ~(sizeof(struct record) - 1);
-}
-
 static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
     struct chunk *chunk = atomic_exchange(&shared->spare, NULL);
     if (!chunk && !(chunk = malloc(sizeof *chunk)))

@@ -41,6 +41,11 @@ struct record {
     } as;
 };
 
+INLINE size_t inline_length(size_t size) {
+    return (offsetof(struct record, as) + size + sizeof(struct record)) &
+           ~(sizeof(struct record) - 1);
+}
+
 enum { PREFETCH_DISTANCE = 6 * CACHE_LINE };
 
 INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
@@ -83,12 +88,16 @@ void queue_pop_any(struct queue_head *head, struct queue_shared *shared, flow_it
 INLINE void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
                       struct leftovers *leftovers) {
     const struct record *record = (const struct record *)head->at;
-    if (!record || record->kind != FLOW_INT) {
+    flow_kind kind = record ? (flow_kind)record->kind : 0;
+    if (kind == FLOW_INT) {
+        *item = (flow_item){.kind = kind, .integer = record->as.integer};
+        head->at += sizeof *record;
+    } else if (kind >= FLOW_TEXT && kind <= FLOW_CBOR) {
+        *item = (flow_item){.kind = kind, .data = &record->as, .size = record->size};
+        head->at += inline_length(record->size);
+    } else {
         queue_pop_any(head, shared, item, leftovers);
-        return;
     }
-    *item = (flow_item){.kind = FLOW_INT, .integer = record->as.integer};
-    head->at += sizeof *record;
 }
 
 void queue_recycle(struct queue_shared *shared, struct leftovers *leftovers);

@@ -214,7 +214,7 @@ final class Encoder {
       value(Tensors.toTagged(tensor), 0);
       return;
     }
-    refuseOnNetwork("a shared tensor");
+    refuseOnNetwork(tensor);
     attach(tensor.toCore());
     if (purpose == Purpose.ITEM && tensor.isShared()) {
       handedOver.add(tensor::close);
@@ -226,7 +226,7 @@ final class Encoder {
   }
 
   private void reference(Object value) {
-    refuseOnNetwork("a " + value.getClass().getName());
+    refuseOnNetwork(value);
     Object adapted = ArrowBatch.adaptValue(value, purpose == Purpose.ITEM);
     if (adapted instanceof ArrowBatch batch) {
       attach(held(batch.ref));
@@ -250,8 +250,12 @@ final class Encoder {
     }
   }
 
-  private void refuseOnNetwork(String what) {
+  private void refuseOnNetwork(Object value) {
     if (purpose == Purpose.NETWORK) {
+      String what =
+          value instanceof Tensor
+              ? "a shared tensor"
+              : value instanceof PythonObject ? value.toString() : value.getClass().getName();
       throw new Refusal(what + " crosses by reference and cannot leave the process; send a copy");
     }
   }
