@@ -13,6 +13,7 @@ struct feed {
     struct task *canceller;
     struct pipe *pipe; /* the subscriber keeps it past the writer's close, for late signals */
     atomic_bool signalling, subscribed;
+    flow_subscription *sound; /* of a publisher that keeps the rules, for its signals' own use */
     atomic_int callers; /* the requester, and any subscribe or cancel that has yet to return */
 
     os_lock lock;
@@ -104,10 +105,16 @@ static bool begin_signal(struct feed *feed) {
     return !fault;
 }
 
+static void on_sound_subscribe(void *self, flow_subscription *subscription) {
+    ((struct feed *)self)->sound = flow_subscription_retain(subscription);
+    on_subscribe(self, subscription);
+}
+
+/* The source must hear before its next step. The canceller may be on its way, and yet too late. */
 static void on_sound_next(void *self, const flow_item *item) {
     struct feed *feed = self;
     if (UNLIKELY(flow_writer_push(&feed->pipe->writer, item) != FLOW_OK))
-        stop(feed, true); /* before the source's next step, which the canceller could miss */
+        flow_subscription_cancel(feed->sound);
 }
 
 static void on_next(void *self, const flow_item *item) {
@@ -117,7 +124,7 @@ static void on_next(void *self, const flow_item *item) {
     flow_status status = flow_writer_push(&feed->pipe->writer, item);
     atomic_store_explicit(&feed->signalling, false, memory_order_release);
     if (UNLIKELY(status != FLOW_OK))
-        stop(feed, true); /* likewise, and the publisher may answer with a signal */
+        stop(feed, true); /* only now, as the publisher may answer with a signal */
 }
 
 /* `signalling` stays set, and aborting a stream that has ended does nothing. */
@@ -133,6 +140,7 @@ static void on_complete(void *self) { end(self, NULL); }
 
 static void release(void *self) {
     struct feed *feed = self;
+    flow_subscription_release(feed->sound);
     flow_writer_finish(&feed->pipe->writer, &dropped);
     task_wake(&feed->requester);
     pipe_release(feed->pipe);
@@ -192,8 +200,10 @@ void feed_start(flow_publisher *publisher, flow_writer *writer) {
         task_release(task);
         return;
     }
-    if (publisher->keeps_rules)
+    if (publisher->keeps_rules) {
+        errand->subscriber->callbacks.on_subscribe = on_sound_subscribe;
         errand->subscriber->callbacks.on_next = on_sound_next;
+    }
     errand->feed = (struct feed *)task_retain(errand->subscriber->self);
     errand->publisher = flow_publisher_retain(publisher);
     task_wake(task);

@@ -16,7 +16,8 @@ struct relay {
     refcount refs;
     struct stage *stage;
     flow_subscription *upstream;
-    int64_t limit; /* a copy, as the subscription outlives the stage */
+    int64_t limit; /* these two are copies, as the subscription outlives the stage */
+    bool is_sound;
     _Atomic int64_t requested;
     atomic_bool cancelled;
     atomic_bool bad_request; /* upstream owes an error for it (rule 3.9) */
@@ -49,9 +50,10 @@ static void request(void *self, int64_t count) {
     flow_subscription_request(relay->upstream, count);
 }
 
+/* The core's own sources hear every cancel, so that none returns before it has taken effect. */
 static void cancel(void *self) {
     struct relay *relay = self;
-    if (!atomic_exchange(&relay->cancelled, true))
+    if (!atomic_exchange(&relay->cancelled, true) || relay->is_sound)
         flow_subscription_cancel(relay->upstream);
 }
 
@@ -176,6 +178,7 @@ static void subscribe(flow_publisher *publisher, flow_subscriber *downstream) {
         *relay = (struct relay){.refs = 1,
                                 .stage = (struct stage *)flow_publisher_retain(publisher),
                                 .limit = stage->limit,
+                                .is_sound = publisher->keeps_rules,
                                 .remaining = stage->limit,
                                 .emitter.subscriber = flow_subscriber_retain(downstream)};
     flow_subscriber *subscriber = relay ? flow_subscriber_new(&callbacks, relay) : NULL;
