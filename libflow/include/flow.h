@@ -11,7 +11,8 @@
  *
  * A callback table starts with its own size and is copied. Members that are NULL, or lie beyond
  * that size, are skipped. `release` is always the last call, is made exactly once, from any thread,
- * and is made even when the constructor fails. Callbacks must not unwind.
+ * and is made even when the constructor fails. A table whose size is 0 is refused, with an error
+ * that goes to the subscriber, or else to the hook. Callbacks must not unwind.
  *
  * Everything here exists since 1.0. Later versions add functions, statuses and table members, and
  * change nothing else.
@@ -315,7 +316,7 @@ void flow_processor_release(flow_processor *processor);
 /* ---- The pipe: a reader and a writer, with no callbacks ------------------------------------
  *
  * A pipe is a bounded queue between two threads. No call on either end runs a publisher or a
- * subscriber, or blocks beyond its timeout. */
+ * subscriber, or blocks beyond its timeout; flow_produce has the one exception. */
 
 /** How much may wait in a pipe. Zero means the publisher's setting: 256 items and 16 MiB unless
  *  flow_hop changed it. The item limit is hard; at the byte limit, demand stops. */
@@ -335,7 +336,8 @@ flow_status flow_reader_open(flow_publisher *publisher, const flow_window *windo
 
 /** Takes up to `capacity` items, as soon as there is one. With a `capacity` of 0 it only tells what
  *  a take would find. Results: FLOW_OK, FLOW_TIMEOUT, and for good FLOW_END, FLOW_CANCELLED or
- *  FLOW_FAILED. Text and bytes are followed by a NUL. An item with objects ends its batch.
+ *  FLOW_FAILED. Text and bytes are followed by a NUL. An item with objects ends its batch. `count`
+ *  may be NULL, which suits a capacity of 1.
  *  Ownership: the items last until the next take, forget, watch or close. Threads: owner. */
 flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capacity, size_t *count,
                              int64_t timeout);
@@ -344,7 +346,8 @@ flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capac
  *  Ownership: borrows. Threads: owner. */
 void flow_reader_forget(flow_reader *reader);
 
-/** Why a take said FLOW_FAILED. Ownership: the result lasts until close. Threads: owner. */
+/** Why a take said FLOW_FAILED, or NULL if none has.
+ *  Ownership: the result lasts until close. Threads: owner. */
 flow_error *flow_reader_error(flow_reader *reader);
 
 /** As flow_subscription_request, for FLOW_ON_REQUEST. Ownership: borrows. Threads: any. */
@@ -407,8 +410,8 @@ flow_status flow_writer_abort(flow_writer *writer, flow_error *error);
 
 /** Makes the writer a stage that reads `input`. Cancelling it cancels `input`; and once `input` has
  *  ended and drained, it may take one step without demand, so that the end gets through. Stop when
- * a write says FLOW_CANCELLED, as one more take may still succeed. Ownership: borrows. Threads: the
- * owner of `input`, once. */
+ *  a write says FLOW_CANCELLED, as one more take may still succeed.
+ *  Ownership: borrows. Threads: the owner of `input`, once. */
 void flow_writer_follow(flow_writer *writer, flow_reader *input);
 
 /** Posts one FLOW_EVENT_DEMAND when a wait, or a claim if you claim, may succeed or the stream is
@@ -493,7 +496,8 @@ typedef struct flow_generator {
     size_t size;
     /* Makes a run's state, which is `context` otherwise. May end the stream, but not emit. */
     void *(*open)(void *context, flow_emitter *emitter);
-    /* Called once per item requested. Emits at most one item, and may end the stream. */
+    /* Called while there is demand. Emits at most one item, and may end the stream. If it does
+     * neither it is called again at once, so block here when there is no data yet. */
     void (*step)(void *state, flow_emitter *emitter);
     /* Called once for each `open`, however the run ends. */
     void (*close)(void *state);
@@ -504,8 +508,8 @@ typedef struct flow_generator {
 flow_publisher *flow_generate(const char *name, const flow_generator *generator, void *context);
 
 /** A source or stage in blocking style. `run` gets a thread of libflow's for each subscription, and
- *  borrows the writer; its result finishes the stream. Ownership: takes `context`; new.
- *  Threads: any. */
+ *  borrows the writer; its result finishes the stream. A write to it waits for room instead of
+ *  saying FLOW_FULL. Ownership: takes `context`; new. Threads: any. */
 flow_publisher *flow_produce(const char *name,
                              flow_error *(*run)(void *context, flow_writer *writer), void *context,
                              flow_release_fn release);

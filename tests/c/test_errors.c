@@ -35,6 +35,13 @@ TEST(an_error_with_no_on_error_goes_to_the_hook) {
     flow_subscriber_release(subscriber);
 }
 
+TEST(a_table_without_its_size_is_refused) {
+    assert_null(flow_subscriber_new(&(flow_subscriber_callbacks){0}, NULL));
+    expect_report("sizeof");
+    assert_null(flow_subscription_new(&(flow_subscription_callbacks){0}, NULL));
+    expect_report("sizeof");
+}
+
 static flow_error *fail_after_cancel(void *context, flow_writer *writer) {
     ((struct gate *)context)->arrivals++;
     return flow_writer_wait(writer, FLOW_FOREVER) == FLOW_CANCELLED ? boom() : NULL;
@@ -72,6 +79,7 @@ int main(void) {
         CASE(an_error_keeps_copies_of_its_details),
         CASE(every_status_has_a_text_of_its_own),
         CASE(an_error_with_no_on_error_goes_to_the_hook),
+        CASE(a_table_without_its_size_is_refused),
         CASE(a_producer_that_fails_after_cancel_is_reported),
         CASE(a_publisher_that_fails_after_cancel_is_reported),
         CASE(a_null_publisher_fails_its_subscriber_as_out_of_memory),

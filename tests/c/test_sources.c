@@ -40,6 +40,25 @@ static void emit_twice(void *state, flow_emitter *emitter) {
     flow_emit(emitter, INT(1));
 }
 
+static flow_error *write_without_waiting(void *context, flow_writer *writer) {
+    (void)context;
+    for (int64_t n = 0; flow_writer_write(writer, INT(n)) == FLOW_OK;)
+        n++;
+    return NULL;
+}
+
+TEST(a_producer_that_never_waits_loses_nothing_and_hears_of_cancel) {
+    flow_publisher *hasty = flow_produce("hasty", write_without_waiting, NULL, NULL);
+    flow_reader *reader = read_from(hasty, WINDOW(4), FLOW_READ_AHEAD);
+    AWAIT(first_stream().queued_items == 4);
+    settle();
+    expect_integers(reader, 0, 1000);
+    flow_item item;
+    assert_int_equal(flow_reader_take(reader, &item, 1, NULL, PATIENCE), FLOW_OK);
+    assert_int_equal(item.integer, 1000);
+    flow_reader_close(reader);
+}
+
 TEST(a_step_may_emit_only_once) {
     const flow_generator generator = {sizeof generator, .step = emit_twice};
     flow_reader *reader = read_from(flow_generate("", &generator, NULL), NULL, FLOW_READ_AHEAD);
@@ -170,7 +189,7 @@ static void expect_no_native(const char *library, const char *symbol, const flow
 
 TEST(native_explains_what_went_wrong) {
     expect_no_native("libmissing.so", "echo", NULL, FLOW_ENOTFOUND, "libmissing.so");
-    expect_no_native(FACTORIES, "missing", NULL, FLOW_ENOTFOUND, "undefined symbol: missing");
+    expect_no_native(FACTORIES, "missing", NULL, FLOW_ENOTFOUND, "cannot find missing in");
     expect_no_native(FACTORIES, "nothing", NULL, FLOW_FAILED, "returned NULL");
     expect_no_native(FACTORIES, "echo", DATA(FLOW_TEXT, "a\0b"), FLOW_EINVAL, "NUL");
     expect_no_native(FACTORIES, "echo", DATA(FLOW_CBOR, "\x80"), FLOW_EINVAL, "cannot go to C");
@@ -211,6 +230,7 @@ int main(void) {
         CASE(bad_arguments_give_a_publisher_that_says_so),
         CASE(a_range_may_end_at_the_largest_integer),
         CASE(bursts_arrive_whole_and_completion_comes_last),
+        CASE(a_producer_that_never_waits_loses_nothing_and_hears_of_cancel),
         CASE(a_step_may_emit_only_once),
         CASE(a_source_that_blocks_holds_nothing_back_and_cancel_does_not_wait_for_it),
         CASE(a_stream_is_live_until_its_subscribe_has_returned),

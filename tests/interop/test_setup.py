@@ -25,6 +25,11 @@ def test_java_home_comes_before_the_path_and_the_newest_jdk_prints_nothing():
     assert python(report_java_home, env={"JAVA_HOME": newest}) == f"{newest}\n"
 
 
+def test_a_wrong_java_home_is_passed_over_with_a_warning(tmp_path):
+    done = support.run(sys.executable, "-m", "libflow", "doctor", env={"JAVA_HOME": tmp_path})
+    assert f"not JAVA_HOME (there is no {tmp_path}/lib/server/libjvm.so)" in done.stderr
+
+
 def test_a_missing_jdk_lists_the_places_tried(tmp_path):
     message = python(report_java_home, env={"JAVA_HOME": tmp_path, "PATH": tmp_path})
     assert f"JAVA_HOME (there is no {tmp_path}/lib/server/libjvm.so)" in message

@@ -16,6 +16,31 @@ def test_calls_convert_arguments_by_parameter_type(jvm):
     assert jvm.call("fixtures.Members#echo", None) is None
 
 
+def test_text_and_paths_name_files(jvm, tmp_path):
+    (file := tmp_path / "two words").write_text("a b\n")
+    for name in file, str(file):
+        assert list(jvm.publisher("java.nio.file.Files#lines", name)) == ["a b"]
+        assert jvm.call("java.io.RandomAccessFile#new", name, "r").call("length") == 4
+    assert list(jvm.publisher("java.util.Scanner#new", file)) == ["a", "b"]
+
+
+def test_an_optional_takes_a_value_or_none(jvm):
+    shown = [jvm.call("fixtures.Members#optional", each) for each in ("SECONDS", None)]
+    assert shown == ["Optional[1000]", "Optional.empty"]
+
+
+def test_a_java_object_points_to_call(jvm):
+    with pytest.raises(AttributeError, match=r"use \.call\('hashCode'\)"):
+        jvm.call("java.lang.Object#new").hashCode()
+
+
+def test_a_java_error_shows_only_the_users_frames(jvm):
+    with pytest.raises(libflow.JavaError) as caught:
+        jvm.call("java.lang.Math#toIntExact", 2**40)
+    (note,) = caught.value.__notes__
+    assert ["Math.toIntExact" in line for line in note.splitlines()] == [True]
+
+
 def test_a_constructor_gives_an_object_whose_methods_resolve_through_interfaces(jvm):
     items = jvm.call("java.util.ArrayList#new", ["a", "b"])
     assert isinstance(items, libflow.JavaObject)
@@ -47,6 +72,10 @@ def test_a_closed_object_refuses_use(jvm):
         ("fixtures.Members#typed", ("three", "SECONDS"), r"typed\(int"),
         ("fixtures.Members#typed", (2**40, "SECONDS"), "1099511627776"),
         ("fixtures.Members#typed", (3, "FORTNIGHTS"), "FORTNIGHTS"),
+        ("fixtures.Recorder#drain", (iter("a"),), r"wrap it in libflow\.publisher"),
+        ("fixtures.Members#fail", ({},), "expected Throwable, but got Map$"),
+        ("fixtures.Members#inner", ({},), "only a record can be made of a Map"),
+        ("java.nio.file.Files#size", (threading.Lock(),), "expected Path, but got PythonObject"),
         ("fixtures.Members#ambiguous", (None,), "(?s)ambiguous.*Runnable"),
         ("fixtures.Members#ambiguous", (None,), "(?s)ambiguous.*State"),
     ],
@@ -80,6 +109,7 @@ def test_every_stream_like_type_is_published(jvm):
     assert list(jvm.publisher("java.util.stream.IntStream#range", 0, 3)) == [0, 1, 2]
     assert list(jvm.publisher("java.util.stream.DoubleStream#of", 0.5)) == [0.5]
     assert list(jvm.publisher("java.util.Collections#nCopies", 2, "x")) == ["x", "x"]
+    assert next(iter(jvm.publisher("java.util.concurrent.TimeUnit#values"))) == "NANOSECONDS"
     assert list(jvm.publisher("java.util.Scanner#new", "a b")) == ["a", "b"]
     assert list(jvm.publisher("java.util.concurrent.CompletableFuture#completedFuture", 7)) == [7]
 

@@ -145,7 +145,7 @@ def test_a_source_that_is_always_ready_lets_other_tasks_run():
         (lambda s: s.subscribe(Awaiting()), TypeError, "are not awaited"),
         (lambda s: s.broadcast(overflow="drop"), ValueError, "one of block, error"),
         (lambda s: s.subscribe(print), TypeError, "needs on_subscribe, on_next"),
-        (lambda s: libflow.publisher(3), TypeError, "cannot publish a int"),
+        (lambda s: libflow.publisher(3), TypeError, "cannot publish a value of type int"),
         (lambda s: list(libflow.publisher(lambda: 3)), TypeError, "returned int"),
         (lambda s: list(libflow.Publisher()), TypeError, "must override subscribe"),
         (lambda s: libflow.Reader(), TypeError, "cannot create"),

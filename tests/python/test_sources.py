@@ -230,3 +230,9 @@ def test_a_stalled_stream_explains_itself():
         wait_until(
             lambda: [s[1:3] + s[-1:] for s in libflow.streams()] == [("channel", 7, "source")]
         )
+
+
+@pytest.mark.parametrize("value", ["text", b"bytes", {"a": 1}])
+def test_a_function_that_returns_one_value_is_told_to_yield_it(value):
+    with pytest.raises(TypeError, match="yield it"):
+        list(libflow.publisher(lambda: value))

@@ -1,5 +1,8 @@
 import ctypes
 import gzip
+import itertools
+import operator
+from datetime import datetime
 
 import pytest
 from peers import Recorder, Steps, c_range, is_stalled
@@ -9,12 +12,50 @@ import libflow
 from libflow.testing import Probe
 
 
-def test_map_and_filter_keep_demand_exact():
+def test_map_and_filter_keep_demand_exact(flavour):
     steps = Steps()
-    with Probe(libflow.publisher(steps.plain).filter(lambda n: n % 2).map(str)) as probe:
+    with Probe(flavour(steps).filter(lambda n: n % 2).map(str)) as probe:
         probe.request(2).expect_next("1", "3")
         wait_until(is_stalled)
         assert steps.steps == 4
+
+
+def test_map_and_filter_get_the_very_objects_of_the_python_code_before_them():
+    midnight = datetime.fromisoformat("2020-01-01T00:30+02:00")
+
+    async def awaiting():
+        yield midnight
+
+    for source in libflow.publisher([midnight]), libflow.publisher(awaiting), c_range(1):
+        pairs = source.map(lambda item: (item or midnight, None))
+        kept = pairs.filter(lambda pair: type(pair) is tuple and pair[0] is midnight)
+        assert list(kept.map(lambda pair: pair[0].date())) == [midnight.date()]
+        assert list(pairs) == [[midnight, None]]
+
+
+def test_flat_map_gets_snapshots_as_its_sources_outlive_the_step():
+    def reusing():
+        shared = []
+        for number in range(3):
+            shared[:] = [number]
+            yield shared
+
+    seen = []
+    assert sorted(libflow.publisher(reusing).flat_map(lambda item: seen.append(item) or item))
+    assert seen == [[0], [1], [2]]
+
+
+def test_a_filter_that_passes_nothing_can_be_cancelled(flavour):
+    steps = Steps()
+    with flavour(steps).filter(lambda _: False).reader():
+        wait_until(lambda: steps.steps > 1000)
+    wait_until(lambda: steps.cleanups == 1)
+
+
+def test_a_filter_that_runs_no_bytecode_shares_the_interpreter():
+    zeros = itertools.repeat(0, 2**62)
+    with libflow.publisher(zeros).filter(bool).reader():
+        wait_until(lambda: operator.length_hint(zeros) < 2**62 - 10_000)
 
 
 @pytest.mark.parametrize("stage", ["map", "filter", "flat_map"])
@@ -103,7 +144,7 @@ def test_a_c_stage_serves_python():
 @pytest.mark.parametrize(
     ("library", "symbol", "arguments", "message"),
     [
-        ("libnowhere.so", "open", (), "libnowhere.so"),
+        ("libnowhere.so", "open", (), "cannot load libnowhere.so"),
         ("libflow.so.1", "flow_nothing", (), "cannot find flow_nothing"),
         (C_EXAMPLES / "libsensor.so", "sensor_open", ("mic0", -1), "returned NULL"),
         ("libflow.so.1", "flow_range", (0, [1]), "argument 1 cannot go to C"),

@@ -132,8 +132,8 @@ def channel(
 ) -> Channel[Any]:
     """Make the thread-safe push end of a stream, for callback code.
 
-    `overflow` decides what a send does once a whole window is waiting: "block", "error",
-    "drop_oldest" or "drop_newest".
+    `overflow` decides what a send does once a whole window is waiting, which is 256 items unless
+    set: "block", "error", "drop_oldest" or "drop_newest".
     """
     writer, publisher = ffi.new("flow_writer **"), ffi.new("flow_publisher **")
     size, policy = window_of(window, window_bytes), overflow_policy(overflow)

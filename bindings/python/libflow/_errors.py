@@ -21,6 +21,7 @@ from ._core import (
 MAX_CAUSES = 64
 FRAMES_SHOWN = 8
 STEPS_SHOWN = 8
+PLUMBING = ("org.libflow.", "jdk.internal.reflect.", "java.lang.reflect.", "java.lang.Thread.run")
 
 
 class StreamError(RuntimeError):
@@ -94,7 +95,7 @@ def report(error: BaseException) -> None:
             return
     except Exception:
         log("the error hook raised", exc_info=True)
-    log("an error had nowhere to go", exc_info=error)
+    log("libflow: an error had no subscriber to go to", exc_info=error)
 
 
 def refuse_if_forked(owner: int) -> None:
@@ -156,13 +157,18 @@ def exiting() -> BaseException:
     return SystemExit() if is_users else Exiting()
 
 
+def _users_frames(trace: str) -> list[str]:
+    own = trace.partition("\nCaused by: ")[0].splitlines()
+    frames = [line for line in own if line.startswith("\tat ")]
+    return [line for line in frames if not any(map(line.__contains__, PLUMBING))][:FRAMES_SHOWN]
+
+
 def _foreign(error: Pointer, info: Pointer) -> BaseException:
     message, name = text(info.message), text(info.type)
     if info.origin and text(lib.flow_object_type(info.origin)).startswith("java:"):
         java = JavaError(name, message, text(info.trace))
         java._origin = ffi.gc(lib.flow_error_retain(error), lib.flow_error_release)
-        own_trace = java.stack_trace.partition("\nCaused by: ")[0].splitlines()
-        if frames := [line for line in own_trace if line.startswith("\tat ")][:FRAMES_SHOWN]:
+        if frames := _users_frames(java.stack_trace):
             java.add_note("\n".join(frames))
         return java
     if info.code == lib.FLOW_EEXITING:

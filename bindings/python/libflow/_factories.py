@@ -12,7 +12,7 @@ from . import _errors, _native
 from ._core import whole_number
 from ._objects import JavaObject, is_from_jpype
 from ._outlet import Outlet
-from ._publisher import CorePublisher, Publisher, held, lent
+from ._publisher import CorePublisher, Publisher, PythonPublisher, held
 from ._sources import EXPECTED, drive, drive_call, is_source
 from ._ties import Home, running_loop, ties_of
 
@@ -69,7 +69,7 @@ def _from_python(source: Any, home: Home) -> Publisher[Any]:
     is_factory = not is_source(source)
     if is_factory and not callable(source):
         raise TypeError(
-            f"cannot publish a {type(source).__name__}; "
+            f"cannot publish a value of type {type(source).__name__}; "
             f"expected {EXPECTED}, or a function that returns one"
         )
     name = str(getattr(source, "__qualname__", type(source).__qualname__))
@@ -88,7 +88,7 @@ def _from_python(source: Any, home: Home) -> Publisher[Any]:
         else:
             drive(source, outlet, home)
 
-    return CorePublisher(lambda: lent(name, serve), frozenset([home]))
+    return PythonPublisher(name, serve, frozenset([home]))
 
 
 def native(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _errors, _pool
@@ -44,10 +43,10 @@ class Feed:
 
     def on_next(self, item: object) -> None:
         try:
-            if self._may_signal():
-                self._push(item)
-        except Exception as refusal:
-            self._outlet.abort(refusal)
+            if self._may_signal() and self._push(item):
+                self._request(1)  # in place of one that was filtered out
+        except BaseException as error:
+            self._outlet.abort(error)
 
     def on_error(self, error: BaseException) -> None:
         if not isinstance(error, BaseException):
@@ -94,35 +93,3 @@ class Feed:
         self._pool.forget(self._on_demand)
         self._pool.forget(self._on_cancel)
         self._outlet.end(error)
-
-
-class _FunctionFeed(Feed):
-    def __init__(self, outlet: Outlet, function: Callable[[Any], object]) -> None:
-        self._function = function
-        self._failed = False
-        super().__init__(outlet)
-
-    def on_next(self, item: object) -> None:
-        if self._failed:
-            return
-        try:
-            self._apply(item)
-        except BaseException as error:
-            self._failed = True
-            self._outlet.abort(error)
-
-    def _apply(self, item: object) -> None:
-        raise NotImplementedError
-
-
-class MapFeed(_FunctionFeed):
-    def _apply(self, item: object) -> None:
-        self._push(self._function(item))
-
-
-class FilterFeed(_FunctionFeed):
-    def _apply(self, item: object) -> None:
-        if self._function(item):
-            self._push(item)
-        else:
-            self._request(1)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import warnings
 from collections.abc import Sequence
 
 from . import _exit, _faults
@@ -20,7 +21,7 @@ SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
 
 def find_jvm() -> str:
     """The path of libjvm.so."""
-    tried = []
+    tried: list[str] = []
     homes = {"JAVA_HOME": os.environ.get("JAVA_HOME"), "java on PATH": None}
     for directory in os.get_exec_path():
         if os.access(java := os.path.join(directory, "java"), os.X_OK):
@@ -29,6 +30,8 @@ def find_jvm() -> str:
     for origin, home in homes.items():
         library = os.path.join(home or "", "lib", "server", "libjvm.so")
         if home and os.path.isfile(library):
+            if homes["JAVA_HOME"] and tried:
+                warnings.warn(f"using {library}, not {tried[0]}", stacklevel=1)
             return library
         tried.append(f"{origin} ({f'there is no {library}' if home else 'there is none'})")
     raise RuntimeError(
@@ -43,7 +46,8 @@ def expand(classpath: Sequence[str]) -> list[str]:
     for entry in classpath:
         directory, name = os.path.split(entry)
         if not os.path.exists(directory if name == "*" else entry):
-            raise FileNotFoundError(f"the class path names {entry}, which does not exist")
+            advice = '; write "lib/*" for the jars in a folder' * ("*" in name != "*")
+            raise FileNotFoundError(f"the class path names {entry}, which does not exist{advice}")
         jars = sorted(os.listdir(directory)) if name == "*" else []
         entries += [os.path.join(directory, jar) for jar in jars if jar.lower().endswith(".jar")]
         entries += [entry] * (name != "*")

@@ -47,6 +47,11 @@ class JavaObject(_native.Object):
 
         return _calls.publisher(self, method, arguments)._windowed(window, window_bytes)
 
+    if not TYPE_CHECKING:  # or every misspelt name would pass
+
+        def __getattr__(self, name: str) -> Any:
+            raise AttributeError(f"a JavaObject has no {name}; for a method, use .call({name!r})")
+
     def __repr__(self) -> str:
         return f"<JavaObject {self.type_name}>"
 

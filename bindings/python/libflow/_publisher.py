@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import functools
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -19,7 +20,7 @@ from ._core import (
     window_of,
 )
 from ._delivery import Delivery, Handle, check_subscriber, is_coroutine_function
-from ._feed import Feed, FilterFeed, MapFeed
+from ._feed import Feed
 from ._objects import JavaObject, is_from_jpype
 from ._outlet import Outlet
 from ._protocols import Subscriber
@@ -31,11 +32,16 @@ R = TypeVar("R")
 
 Overflow: TypeAlias = Literal["block", "error", "drop_oldest", "drop_newest"]
 
+#: A map or a filter: it gives a tuple of one item, or of none.
+Stage: TypeAlias = Callable[[Any], tuple[object, ...]]
+
 
 class Publisher(Generic[T_co]):
     """A stream that can be iterated, subscribed to, or passed to Java or C.
 
-    Each subscription is a fresh run. To write the protocol by hand, override `subscribe`.
+    Each subscription is a fresh run. Its items are snapshots, also from Python to Python: a tuple
+    arrives as a list, and a dataclass as a dict. To write the protocol by hand, override
+    `subscribe`.
     """
 
     _ties: Ties = frozenset()
@@ -66,12 +72,18 @@ class Publisher(Generic[T_co]):
         return open_reader(self._open(), size, self._ties)
 
     def map(self, function: Callable[[T_co], R]) -> Publisher[R]:
-        """Replace each item with what `function` returns."""
-        return self._through("map", MapFeed, function)
+        """Replace each item with what `function` returns.
+
+        Straight after a Python source, a map or a filter, `function` runs where that does, and gets
+        its very objects. The snapshot is taken after the last of them.
+        """
+        _check_function("map", function)
+        return self._fused("map", lambda item: (function(item),))
 
     def filter(self, keep: Callable[[T_co], object]) -> Publisher[T_co]:
-        """Pass on the items for which `keep` is true."""
-        return self._through("filter", FilterFeed, keep)
+        """Pass on the items for which `keep` is true. It runs as the function of a map does."""
+        _check_function("filter", keep)
+        return self._fused("filter", lambda item: (item,) if keep(item) else ())
 
     def take(self, count: int) -> Publisher[T_co]:
         """Pass on the first `count` items, and request no more than those."""
@@ -89,7 +101,8 @@ class Publisher(Generic[T_co]):
             return source
 
         limit = whole_number("concurrency", concurrency)
-        merged = self.map(source_of)._stage(lib.flow_merge, limit)
+        snapshots = CorePublisher[T_co](self._open, self._ties)  # a source may keep its item
+        merged = snapshots.map(source_of)._stage(lib.flow_merge, limit)
         merged._ties |= {tie}
         return merged
 
@@ -134,7 +147,13 @@ class Publisher(Generic[T_co]):
             raise TypeError(
                 f"{type(self).__name__} must override subscribe; or use libflow.publisher(source)"
             )
-        return lent(type(self).__qualname__, lambda outlet: Feed(outlet).subscribe_to(self))
+        return PythonPublisher[T_co](type(self).__qualname__, self._feed, self._ties)._open()
+
+    def _feed(self, outlet: Outlet) -> None:
+        Feed(outlet).subscribe_to(self)
+
+    def _fused(self, name: str, stage: Stage) -> Publisher[Any]:
+        return PythonPublisher(name, self._feed, self._ties, (stage,))
 
     def _windowed(self, window: int | None, window_bytes: int | None) -> Publisher[T_co]:
         is_default = window is None and window_bytes is None
@@ -145,22 +164,9 @@ class Publisher(Generic[T_co]):
             lambda: address_of(stage(pointer_to(self._open()), *settings)), self._ties
         )
 
-    def _through(
-        self, name: str, feed: type[MapFeed | FilterFeed], function: Any
-    ) -> Publisher[Any]:
-        if not callable(function):
-            raise TypeError(f"{name} needs a function, not {type(function).__name__}")
-        if is_coroutine_function(function):
-            raise TypeError(f"{name} does not await; publish an async generator instead")
-
-        def start(outlet: Outlet) -> None:
-            feed(outlet, function).subscribe_to(self)
-
-        return CorePublisher(lambda: lent(name, start), self._ties)
-
 
 class CorePublisher(Publisher[T_co]):
-    """A publisher of libflow's own. It makes its core object for each use, so it survives fork."""
+    """A publisher of the core's. It makes its core object for each use, so it survives fork."""
 
     def __init__(self, make: Callable[[], int], ties: Ties = frozenset()) -> None:
         self._make = make
@@ -168,6 +174,29 @@ class CorePublisher(Publisher[T_co]):
 
     def _open(self) -> int:
         return self._make()
+
+
+class PythonPublisher(Publisher[T_co]):
+    """Python code serves each subscription, and its values pass `stages` before they convert."""
+
+    def __init__(
+        self, name: str, serve: Callable[[Outlet], None], ties: Ties, stages: tuple[Stage, ...] = ()
+    ) -> None:
+        self._name = name
+        self._serve = serve
+        self._ties = ties
+        self._stages = stages
+
+    def _open(self) -> int:
+        return _native.port_publisher(self._name, _pool.lend(Start(self._start)), None)
+
+    def _start(self, outlet: Outlet) -> None:
+        if self._stages:
+            outlet.writer.set_stages(functools.partial(_through, self._stages))
+        self._serve(outlet)
+
+    def _fused(self, name: str, stage: Stage) -> Publisher[Any]:
+        return PythonPublisher(self._name, self._serve, self._ties, (*self._stages, stage))
 
 
 class Start:
@@ -178,8 +207,18 @@ class Start:
         self.context = contextvars.copy_context()
 
 
-def lent(name: str, serve: Callable[[Outlet], None]) -> int:
-    return _native.port_publisher(name, _pool.lend(Start(serve)), None)
+def _check_function(stage: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"{stage} needs a function, not {type(function).__name__}")
+    if is_coroutine_function(function):
+        raise TypeError(f"{stage} does not await; publish an async generator instead")
+
+
+def _through(stages: tuple[Stage, ...], value: object) -> tuple[object, ...]:
+    items: tuple[object, ...] = (value,)
+    for stage in stages:
+        items = items and stage(*items)
+    return items
 
 
 def opener(address: int) -> Callable[[], int]:

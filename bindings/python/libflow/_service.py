@@ -35,13 +35,27 @@ def serve(target: object, writer: _native.Writer) -> None:
         outlet.end(error)
 
 
-def _resolve(receiver: object, name: str) -> Any:
+def _import(module: str) -> object:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as missing:
+        if missing.name != module.partition(".")[0]:
+            raise
+        advice = "add its folder to PYTHONPATH, or with Python.builder().path"
+        raise ModuleNotFoundError(f"{missing}; {advice}", name=missing.name) from None
+
+
+def _resolve(receiver: object, target: str) -> Any:
+    path = target
     if isinstance(receiver, Root):
-        module, _, path = name.partition(":")
+        module, _, path = target.partition(":")
         if not module or not path:
-            raise ValueError(f"{name!r} must have the form module:function")
-        receiver, name = importlib.import_module(module), path
-    return functools.reduce(getattr, name.split("."), receiver)
+            raise ValueError(f"{target!r} must have the form module:function")
+        receiver = _import(module)
+    function = functools.reduce(getattr, path.split("."), receiver)
+    if not callable(function):
+        raise TypeError(f"{target} is not a function; call builtins:getattr to read an attribute")
+    return function
 
 
 def _call(function: Callable[[], object]) -> object:

@@ -43,6 +43,11 @@ def drive_call(call: functools.partial[object], outlet: Outlet, home: Home) -> N
     outlet.home = home
     with _as_stage(outlet):
         source = call()
+    if isinstance(source, str | bytes | dict):
+        raise TypeError(
+            f"the function returned a {type(source).__name__}, which would stream piece by piece; "
+            "yield it, or return iter() of it"
+        )
     if getattr(getattr(call.func, "__code__", None), "co_flags", 0) & CO_GENERATOR:
         _when_wanted(outlet, lambda: drive(source, outlet, home))
     else:

@@ -71,8 +71,8 @@ def publisher(
 ) -> Publisher[Any]:
     """Publish what a static method returns, calling it once for each subscription.
 
-    That may be a Flow or Reactive Streams publisher, a Stream, an Iterable, an Iterator, a
-    CompletionStage or a ResultSet.
+    That may be a Flow or Reactive Streams publisher, a Stream, an Iterable, an object array, an
+    Iterator, a CompletionStage or a ResultSet.
     """
     return _calls.publisher(_started(), target, arguments)._windowed(window, window_bytes)
 
@@ -80,7 +80,8 @@ def publisher(
 def call(target: str, *arguments: object) -> Any:
     """Call a public static method, or with "#new" a constructor, on one of the JVM's threads.
 
-    Arguments convert by the types of the parameters, and the result as an item does.
+    Arguments convert by the types of the parameters, and the result as an item does, so a List or
+    a Map is a copy. Only a constructor's result always stays a JavaObject.
     """
     return _calls.call(_started(), "call", target, arguments)
 

@@ -1,12 +1,16 @@
 /* Writer: the pump. A write never gives up the GIL, which is what makes any thread the owner. */
 #include "native.h"
 
-enum { ITEMS_PER_CLOCK = 256 };
+enum { STEPS_PER_CLOCK = 256 };
+
+/* Beside the core's statuses: a filter has dropped the item. */
+enum { FILTERED = RAISED - 1 };
 
 typedef struct {
     PyObject ob_base;
     flow_writer *writer;
     const flow_item *call;
+    PyObject *stages; /* gives a tuple of what a value becomes: one item, or none */
     int64_t sent;
     int users; /* calls that may give up the GIL: they put off a close */
     bool closed;
@@ -30,6 +34,7 @@ static void leave(Writer *self) {
         return;
     self->writer = NULL;
     flow_writer_close(writer);
+    Py_CLEAR(self->stages);
 }
 
 static PyObject *status_or_raised(int status) {
@@ -70,7 +75,7 @@ static int put_encoded(Writer *self, PyObject *value, int depth, put_fn put) {
     return status;
 }
 
-static inline int put_value(Writer *self, PyObject *value, put_fn put) {
+static inline int put_converted(Writer *self, PyObject *value, put_fn put) {
     if (PyLong_CheckExact(value)) {
         int overflow;
         flow_item item = {FLOW_INT, .integer = PyLong_AsLongLongAndOverflow(value, &overflow)};
@@ -80,11 +85,29 @@ static inline int put_value(Writer *self, PyObject *value, put_fn put) {
     return put_encoded(self, value, 0, put);
 }
 
+static int put_staged(Writer *self, PyObject *value, put_fn put) {
+    int status = await_demand(self, 0);
+    if (status != FLOW_OK && status != FLOW_TIMEOUT)
+        return status;
+    PyObject *stages = Py_NewRef(self->stages);
+    PyObject *items = PyObject_CallFunctionObjArgs(stages, value, NULL);
+    Py_DECREF(stages);
+    if (!items)
+        return RAISED;
+    status = PyTuple_Size(items) ? put_converted(self, PyTuple_GetItem(items, 0), put) : FILTERED;
+    Py_DECREF(items);
+    return status;
+}
+
+static inline int put_value(Writer *self, PyObject *value, put_fn put) {
+    return UNLIKELY(self->stages) ? put_staged(self, value, put) : put_converted(self, value, put);
+}
+
 /* Steps `iterator` once for each item of demand, until either side ends. */
 static PyObject *pump(PyObject *object, PyObject *iterator) {
     Writer *self = (Writer *)object;
     iternextfunc step = (iternextfunc)PyType_GetSlot(Py_TYPE(iterator), Py_tp_iternext);
-    while (await_demand(self, FLOW_FOREVER) == FLOW_OK) {
+    for (uint64_t steps = 1; await_demand(self, FLOW_FOREVER) == FLOW_OK; steps++) {
         PyObject *value = step(iterator);
         if (!value) {
             if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_StopIteration))
@@ -93,7 +116,8 @@ static PyObject *pump(PyObject *object, PyObject *iterator) {
         }
         int status = put_value(self, value, flow_writer_write);
         Py_DECREF(value);
-        if (status != FLOW_OK || (self->sent % ITEMS_PER_CLOCK == 0 && !share_gil(&self->turn)))
+        if ((status != FLOW_OK && status != FILTERED) ||
+            (steps % STEPS_PER_CLOCK == 0 && !share_gil(&self->turn)))
             break;
     }
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
@@ -112,8 +136,17 @@ static PyObject *write_value(PyObject *self, PyObject *value) {
     return status_or_raised(put_value((Writer *)self, value, flow_writer_write));
 }
 
+/* Whether a filter has dropped the value, so that another must be requested. */
 static PyObject *push(PyObject *self, PyObject *value) {
-    return status_or_raised(put_value((Writer *)self, value, flow_writer_push));
+    int status = put_value((Writer *)self, value, flow_writer_push);
+    return status == RAISED ? NULL : PyBool_FromLong(status == FILTERED);
+}
+
+static PyObject *set_stages(PyObject *object, PyObject *stages) {
+    Writer *self = (Writer *)object;
+    if (!self->stages && !self->closed)
+        self->stages = Py_NewRef(stages);
+    Py_RETURN_NONE;
 }
 
 static PyObject *reply(PyObject *self, PyObject *wrapped) {
@@ -210,6 +243,7 @@ static PyObject *adopt(PyObject *Py_UNUSED(type), PyObject *address) {
 
 static void deallocate(PyObject *self) {
     flow_writer_close(((Writer *)self)->writer);
+    Py_XDECREF(((Writer *)self)->stages);
     free_instance(self);
 }
 
@@ -219,6 +253,7 @@ static PyMethodDef methods[] = {
     {"send", send_value, METH_O},
     {"write", write_value, METH_O},
     {"push", push, METH_O},
+    {"set_stages", set_stages, METH_O},
     {"reply", reply, METH_O},
     {"wait", wait_seconds, METH_O},
     {"claim", claim, METH_NOARGS},

@@ -163,9 +163,10 @@ ssize_t os_read(int fd, void *buffer, size_t size, int flag) {
     }
 }
 
-void *os_library_symbol(const char *library, const char *symbol, const char **reason) {
-    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    void *address = handle ? dlsym(handle, symbol) : NULL;
-    *reason = address ? NULL : dlerror();
-    return address;
+void *os_library_open(const char *path, const char **reason) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    *reason = library ? NULL : dlerror();
+    return library;
 }
+
+void *os_library_symbol(void *library, const char *symbol) { return dlsym(library, symbol); }

@@ -72,6 +72,7 @@ void os_close(int fd);
 ssize_t os_read(int fd, void *buffer, size_t size, int flag);
 
 /* NULL on failure, when `*reason` says why. */
-void *os_library_symbol(const char *library, const char *symbol, const char **reason);
+void *os_library_open(const char *path, const char **reason);
+void *os_library_symbol(void *library, const char *symbol);
 
 #endif

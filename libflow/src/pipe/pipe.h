@@ -28,6 +28,7 @@ struct flow_writer {
     _Atomic int64_t typical_size;
     _Atomic int64_t dropped;
     atomic_bool claims;
+    bool blocks; /* it has a thread of its own, so a write waits for room */
     _Atomic int64_t turn_start;
     struct spin spin;
     struct farewell *farewells;

@@ -163,6 +163,8 @@ static void ask_for_more(struct pipe *pipe) {
 flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capacity, size_t *count,
                              int64_t timeout) {
     struct pipe *pipe = pipe_of_reader(reader);
+    size_t unwanted;
+    count = count ? count : &unwanted;
     *count = 0;
     if (UNLIKELY(reader->ending))
         return reader->ending;

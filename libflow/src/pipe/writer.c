@@ -158,8 +158,11 @@ static flow_status overflow(struct pipe *pipe, const flow_item *item) {
     case FLOW_OVERFLOW_ERROR: return abort_with(&pipe->writer, &overflowed);
     case FLOW_OVERFLOW_DROP_OLDEST: drop_oldest(pipe); return append(pipe, item);
     case FLOW_OVERFLOW_DROP_NEWEST: count_drop(&pipe->writer); return FLOW_OK;
-    default: return FLOW_FULL;
+    default: break;
     }
+    flow_status status =
+        pipe->writer.blocks ? flow_writer_wait(&pipe->writer, FLOW_FOREVER) : FLOW_FULL;
+    return status == FLOW_OK ? append(pipe, item) : status;
 }
 
 flow_status flow_writer_write(flow_writer *writer, const flow_item *item) {

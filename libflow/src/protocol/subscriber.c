@@ -8,6 +8,15 @@
 static flow_error null_subscription =
     STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: on_subscribe got NULL");
 static flow_error null_error = STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: on_error got NULL");
+static flow_error sizeless = STATIC_ERROR(
+    FLOW_EINVAL, "a callback table has no size, so none of it would run; set .size = sizeof table");
+
+static bool lacks_size(const void *callbacks) {
+    bool lacks = callbacks && !*(const size_t *)callbacks;
+    if (lacks)
+        flow_error_report(&sizeless);
+    return lacks;
+}
 
 static void ignore(void *self) { (void)self; }
 static void ignore_request(void *self, int64_t count) { (void)self, (void)count; }
@@ -26,7 +35,7 @@ flow_subscription *flow_subscription_new(const flow_subscription_callbacks *call
     table_copy(&table, sizeof table, callbacks);
     DEFAULT(table.request, ignore_request);
     DEFAULT(table.cancel, ignore);
-    flow_subscription *subscription = malloc(sizeof *subscription);
+    flow_subscription *subscription = lacks_size(callbacks) ? NULL : malloc(sizeof *subscription);
     if (subscription)
         *subscription = (flow_subscription){.refs = 1, .callbacks = table, .self = self};
     else
@@ -67,7 +76,7 @@ flow_subscriber *flow_subscriber_new(const flow_subscriber_callbacks *callbacks,
     DEFAULT(table.on_next, ignore_item);
     DEFAULT(table.on_error, report_error);
     DEFAULT(table.on_complete, ignore);
-    flow_subscriber *subscriber = malloc(sizeof *subscriber);
+    flow_subscriber *subscriber = lacks_size(callbacks) ? NULL : malloc(sizeof *subscriber);
     if (subscriber)
         *subscriber = (flow_subscriber){.refs = 1, .callbacks = table, .self = self};
     else

@@ -82,13 +82,17 @@ static flow_publisher *invoke(void *factory, struct call *call, const flow_item 
 flow_publisher *flow_native(const char *library, const char *symbol, const flow_item *arguments,
                             size_t count, flow_error **error) {
     const char *reason;
-    void *factory = os_library_symbol(library, symbol, &reason);
+    void *loaded = os_library_open(library, &reason);
+    void *factory = loaded ? os_library_symbol(loaded, symbol) : NULL;
     *error = NULL;
-    if (!factory)
+    if (!loaded)
         *error = error_format(FLOW_ENOTFOUND,
-                              "cannot find %s in %s: %s; give the library's path, and the name of "
-                              "a function that it exports",
-                              symbol, library, reason ? reason : "it is NULL");
+                              "cannot load %s: %s; give its path, and link it with -lflow", library,
+                              reason);
+    else if (!factory)
+        *error =
+            error_format(FLOW_ENOTFOUND, "cannot find %s in %s; name a function that it exports",
+                         symbol, library);
     else if (count > MAX_ARGUMENTS)
         *error = error_format(FLOW_EINVAL, "%s got %zu arguments; the limit is %d", symbol, count,
                               MAX_ARGUMENTS);

@@ -15,6 +15,7 @@ static bool run_production(struct task *task) {
     struct production *production = (struct production *)task;
     flow_publisher *publisher = &production->source->publisher;
     flow_writer *writer = production->writer;
+    writer->blocks = true;
     if (pipe_writer_status(pipe_of_writer(writer)) == FLOW_OK)
         writer_finish_or_report(writer, production->source->run(publisher->context, writer));
     flow_publisher_release(publisher);

@@ -216,6 +216,7 @@ static flow_publisher *process(flow_publisher *upstream) {
     output = processor ? flow_publisher_retain(flow_processor_publisher(processor)) : NULL;
     if (processor)
         flow_publisher_subscribe(upstream, flow_processor_subscriber(processor));
+    flow_processor_release(flow_processor_retain(processor));
     flow_processor_release(processor);
     flow_publisher_release(upstream);
     return output;

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import common.Recorder;
 import common.StreamTest;
 import common.Waiting;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.libflow.Kwargs;
+import org.libflow.Python;
+import org.libflow.PythonException;
 import org.libflow.PythonObject;
 import org.libflow.Source;
 import reactor.core.publisher.Flux;
@@ -31,6 +34,15 @@ class CallTest extends StreamTest {
     assertEquals("a/b", PYTHON.call("os:path.join", "a", "b"));
     assertNull(PYTHON.call("sources:same", (Object) null));
     assertEquals("later", PYTHON.call("sources:eventually", "later"));
+  }
+
+  @Test
+  void aMisplacedTargetGetsItsRemedy() {
+    Throwable module = assertThrows(PythonException.class, () -> PYTHON.call("nowhere:run"));
+    assertError(PythonException.class, "add its folder to PYTHONPATH", module);
+    Throwable attribute = assertThrows(PythonException.class, () -> PYTHON.call("sys:version"));
+    assertError(PythonException.class, "sys:version is not a function", attribute);
+    assertThrows(IllegalArgumentException.class, () -> Python.builder().path(Path.of("nowhere")));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package org.libflow;
 
+import java.io.File;
 import java.lang.reflect.Array;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.ParameterizedType;
@@ -9,6 +10,7 @@ import java.lang.reflect.WildcardType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -19,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Converts a decoded value to the type of a parameter, a field, or a stream's items. */
@@ -82,12 +85,28 @@ final class Coercion {
       return value;
     }
     Class<?> declared = erase(type);
+    if (declared == Optional.class && !(value instanceof Optional<?>)) {
+      return Optional.ofNullable(to(value, argumentOf(type, 0)));
+    }
     Class<?> target = boxed(declared);
     Object converted = value == null ? null : convert(value, type, target);
     if (converted == null && (value != null || declared.isPrimitive())) {
-      throw new Refusal("expected " + declared.getSimpleName() + ", but got " + describe(value));
+      throw new Refusal(
+          "expected "
+              + declared.getSimpleName()
+              + ", but got "
+              + describe(value)
+              + remedy(value, target));
     }
     return converted;
+  }
+
+  private static String remedy(Object value, Class<?> target) {
+    if (Publishers.isPublisherType(target)) {
+      return "; wrap it in libflow.publisher";
+    }
+    boolean isUsersClass = target.getClassLoader() != null && !target.isEnum();
+    return value instanceof Map<?, ?> && isUsersClass ? "; only a record can be made of a Map" : "";
   }
 
   static String describe(Object value) {
@@ -121,6 +140,8 @@ final class Coercion {
       return target == BigDecimal.class ? new BigDecimal(big) : outOfRange(big, target);
     } else if (value instanceof String text) {
       return fromText(text, target);
+    } else if (value instanceof PythonObject object && namesFile(target)) {
+      return object.isPath() ? fromText((String) object.call("__fspath__"), target) : null;
     } else if (value instanceof Instant instant && target == OffsetDateTime.class) {
       return instant.atOffset(ZoneOffset.UTC);
     } else if (value instanceof Instant instant && target == ZonedDateTime.class) {
@@ -165,8 +186,14 @@ final class Coercion {
     return target == BigDecimal.class ? BigDecimal.valueOf(value) : null;
   }
 
+  private static boolean namesFile(Class<?> target) {
+    return target == Path.class || target == File.class;
+  }
+
   private static Object fromText(String text, Class<?> target) {
-    if (!target.isEnum()) {
+    if (namesFile(target)) {
+      return target == File.class ? new File(text) : Path.of(text);
+    } else if (!target.isEnum()) {
       return target == Character.class && text.length() == 1 ? (Object) text.charAt(0) : null;
     }
     for (Object constant : target.getEnumConstants()) {

@@ -33,7 +33,6 @@ final class Core {
 
   static final int SUBSCRIBE = 1;
   static final int DEMAND = 2;
-  static final int CANCEL = 3;
   static final int RELEASE = 5;
 
   /** An item is four longs: kind and object count, value or data, size, and objects. */

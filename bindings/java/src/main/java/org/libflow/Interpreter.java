@@ -69,7 +69,8 @@ final class Interpreter {
   /** CPython aborts the process when it cannot initialize, so a child process tries it first. */
   private static Report examine(String executable) {
     String advice =
-        ". Choose a CPython 3.11 or later with Python.builder().executable(...) or LIBFLOW_PYTHON";
+        ". Name the executable of a CPython 3.11 or later with Python.builder().executable(...) or"
+            + " LIBFLOW_PYTHON";
     try {
       Process child = new ProcessBuilder(executable, "-P", "-m", "libflow", "embedding").start();
       child.getOutputStream().close();
@@ -84,7 +85,10 @@ final class Interpreter {
       String said = complaint.join().strip();
       throw new IllegalStateException(
           said.contains("No module named libflow")
-              ? executable + " lacks the libflow package; install libflow's wheel with its pip"
+              ? executable
+                  + " lacks the libflow package; install it there, or activate the virtual"
+                  + " environment that has it"
+                  + advice
               : executable + " cannot be embedded: " + said + advice);
     } catch (IOException missing) {
       boolean garbled =

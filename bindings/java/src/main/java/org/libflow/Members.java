@@ -65,7 +65,9 @@ final class Members {
       return type;
     } catch (ClassNotFoundException missing) {
       throw new ClassNotFoundException(
-          name + " is not on the class path; check its package, and write Outer$Inner if nested");
+          name
+              + " is not on the class path; give its jar or folder to jvm.start or CLASSPATH, check"
+              + " its package, and write Outer$Inner if it is nested");
     }
   }
 

@@ -1,5 +1,6 @@
 package org.libflow;
 
+import java.io.File;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
@@ -145,7 +146,8 @@ final class Overloads {
     } else if (argument instanceof Source<?> && type != Object.class) {
       return type.isInstance(argument) ? 0 : 1;
     }
-    return type.isInstance(argument) ? SUPERTYPE : CONVERSION;
+    // Of a Path and a File, the newer wins.
+    return type.isInstance(argument) ? SUPERTYPE : type == File.class ? CONVERSION + 1 : CONVERSION;
   }
 
   private static String describe(List<?> arguments) {

@@ -44,6 +44,10 @@ final class Publishers {
         || supertypeNamed(value.getClass(), PUBLISHER) != null;
   }
 
+  static boolean isPublisherType(Class<?> type) {
+    return type == Flow.Publisher.class || type.getName().equals(PUBLISHER);
+  }
+
   static Flow.Publisher<?> toPublisher(Object value) {
     if (value instanceof Flow.Publisher<?> publisher) {
       return publisher;

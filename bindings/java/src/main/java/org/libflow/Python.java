@@ -1,5 +1,6 @@
 package org.libflow;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,9 +101,15 @@ public final class Python {
      *
      * @param directories where your modules are
      * @return this
+     * @throws IllegalArgumentException if one does not exist
      */
     public Builder path(Path... directories) {
       for (Path directory : directories) {
+        if (Files.notExists(directory)) {
+          throw new IllegalArgumentException(
+              directory.toAbsolutePath()
+                  + " does not exist; name the folder of your Python modules");
+        }
         path.add(directory.toAbsolutePath().toString());
       }
       return this;

@@ -53,6 +53,10 @@ public final class PythonObject implements AutoCloseable {
         input -> Calls.publisher(ref, "process", type, method, Calls.prepend(input, arguments)));
   }
 
+  boolean isPath() {
+    return type.startsWith("pathlib.");
+  }
+
   /** Lets the object go. Publishers made from it go on working. Closing twice is harmless. */
   @Override
   public void close() {

@@ -1,6 +1,7 @@
 package org.libflow;
 
 import java.sql.ResultSet;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -36,6 +37,8 @@ final class Sources {
     } else if (Publishers.isPublisher(source)) {
       Flow.Publisher<?> publisher = Publishers.toPublisher(source);
       Feed.of(outlet).subscribeTo(publisher);
+    } else if (source instanceof Object[] array) {
+      drive(Arrays.asList(array), outlet, consumed);
     } else if (source instanceof CompletionStage<?> stage) {
       awaitStage(stage, outlet);
     } else if (source instanceof Iterable<?> iterable && !(source instanceof Iterator<?>)) {
@@ -74,7 +77,7 @@ final class Sources {
     } else {
       throw new IllegalArgumentException(
           "a "
-              + source.getClass().getName()
+              + source.getClass().getTypeName()
               + " is not a stream; expected a Flow.Publisher, a"
               + " Reactive Streams Publisher, a Stream, an Iterable, an Iterator, a"
               + " CompletionStage, a ResultSet or, with libflow-arrow, an ArrowReader");
