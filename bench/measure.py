@@ -12,7 +12,8 @@ import sys
 import time
 
 SAMPLES = 9
-SAMPLE_SECONDS = 0.25
+# A shared host changes speed within a second, so rates are taken in many short turns.
+RATE_SAMPLES, RATE_SECONDS = 45, 0.05
 WARM_UP_SECONDS = 2.5
 TICKS = 1000
 
@@ -82,23 +83,23 @@ def timed(run, count, checksum):
     return seconds
 
 
-def calibrate(run, checksum, most=2**62):
-    """Warms up, and returns how many items fill a sample."""
+def calibrate(run, checksum, seconds, most=2**62):
+    """Warms up, and returns how many items take that long."""
     count, start = 64, time.perf_counter()
     while time.perf_counter() - start < WARM_UP_SECONDS:
-        count = int(count * min(SAMPLE_SECONDS / timed(run, count, checksum), 8)) + 1
+        count = int(count * min(seconds / timed(run, count, checksum), 8)) + 1
         count = min(count, most)
     return count
 
 
-def per_item(run, checksum=xor_below):
+def per_item(run, checksum=xor_below, seconds=RATE_SECONDS):
     """`run(count)` returns how many items it saw, and their checksum."""
-    count = calibrate(run, checksum)
-    return {"ns": [timed(run, count, checksum) / count * 1e9 for _ in turns()]}
+    count = calibrate(run, checksum, seconds)
+    return {"ns": [timed(run, count, checksum) / count * 1e9 for _ in turns(RATE_SAMPLES)]}
 
 
 def per_row(run):
-    calibrate(run, xor_below, ROWS)
+    calibrate(run, xor_below, 0.25, ROWS)
     return {"ns": [timed(run, ROWS, xor_below) / ROWS * 1e9 for _ in turns(5)]}
 
 

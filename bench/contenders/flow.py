@@ -143,7 +143,7 @@ def longest_gap(is_over):
 
 
 def beside_a_busy_thread(run):
-    count = 2 * measure.calibrate(run, measure.xor_below)
+    count = measure.calibrate(run, measure.xor_below, 0.5)
     samples = {"alone": [], "ns": [], "starved": []}
     with ThreadPoolExecutor(1) as threads:
         for _ in measure.turns():
@@ -168,7 +168,7 @@ def sixty_four(run_all):
         counts, totals = zip(*run_all([count] * 64), strict=True)
         return sum(counts) / 64, sum(totals)
 
-    samples = measure.per_item(run, lambda count: 64 * measure.xor_below(count))
+    samples = measure.per_item(run, lambda count: 64 * measure.xor_below(count), 0.25)
     return {"ns": [each / 64 for each in samples["ns"]]}
 
 

@@ -174,3 +174,11 @@ def test_a_java_producer_may_reuse_what_it_emitted(jvm):
 def assert_distinct(items):
     plain = [item.tolist() if isinstance(item, libflow.Tensor) else item for item in items]
     assert plain == [each for i in range(50) for each in (bytes([i]), bytes([i]), [i], {"n": i})]
+
+
+def test_short_strings_that_differ_in_one_place_stay_apart():
+    """The decoder reuses the short strings that it has seen."""
+    words = ["a" * size for size in range(26)]
+    words += [word[:at] + "b" + word[at + 1 :] for word in words for at in range(len(word))]
+    records = [{"first": "same", word: word} for word in words] * 2
+    assert libflow.decode(libflow.encode(records)) == records

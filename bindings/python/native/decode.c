@@ -1,10 +1,12 @@
 /* From an item to a Python value. The bytes may be hostile: no length in them is trusted. */
 #include "cbor.h"
 #include "native.h"
+#include "words.h"
 
+#include <endian.h>
 #include <math.h>
 
-enum { MAX_PRESIZE = 64, MAX_TAG_DEPTH = 4, KEY_SLOTS = 512, MAX_KEY_SIZE = 23 };
+enum { MAX_PRESIZE = 64, MAX_TAG_DEPTH = 4 };
 
 /* In encoded bytes: of a key that a message quotes, and of all keys that share one hash. */
 enum { MAX_QUOTED_SIZE = 256, MAX_COLLIDING_SIZE = 2048 };
@@ -17,11 +19,9 @@ struct decoder {
     PyObject *path;
 };
 
-/* Records repeat their keys, and a string that is used again has its hash already. */
-static struct key {
-    PyObject *text;
-    uint8_t encoded[1 + MAX_KEY_SIZE];
-} keys[KEY_SLOTS];
+/* Apart, so that values which never repeat do not push out the keys. */
+static struct word key_slots[WORD_SLOTS], value_slots[WORD_SLOTS];
+static struct words keys = {key_slots, key_slots}, values = {value_slots, value_slots};
 
 static PyObject *malformed(const char *problem) {
     return PyErr_Format(PyExc_ValueError, "malformed CBOR: %s", problem);
@@ -40,10 +40,12 @@ static inline bool read_argument(struct decoder *decoder, int info, uint64_t *ar
     unsigned width = 1U << (info - ONE_BYTE);
     if (!has_bytes(decoder, width))
         return false;
-    uint64_t value = 0;
-    for (const uint8_t *end = decoder->at + width; decoder->at < end;)
-        value = value << 8 | *decoder->at++;
-    *argument = value;
+    const uint8_t *at = decoder->at;
+    decoder->at += width;
+    *argument = width == 8   ? be64toh(load_64(at))
+                : width == 4 ? be32toh(load_32(at))
+                : width == 2 ? (uint64_t)at[0] << 8 | at[1]
+                             : at[0];
     return true;
 }
 
@@ -109,7 +111,7 @@ static inline PyObject *read_string(struct decoder *decoder, enum major major, P
     return new_string(major, decoder->at - length, length);
 }
 
-static PyObject *read_value(struct decoder *decoder, int depth);
+INLINE PyObject *read_value(struct decoder *decoder, int depth);
 
 static PyObject *read_list(struct decoder *decoder, Py_ssize_t length, int depth) {
     Py_ssize_t presized = length > 0 && length <= MAX_PRESIZE ? length : 0;
@@ -144,27 +146,22 @@ static PyObject *make_hashable(PyObject *key) {
     return tuple;
 }
 
-static inline PyObject *read_key(struct decoder *decoder, int depth) {
-    const uint8_t *encoded = decoder->at;
-    size_t size = encoded < decoder->end ? (uint8_t)(*encoded - (TEXT << 5)) : SIZE_MAX;
-    if (size > MAX_KEY_SIZE || size >= (size_t)(decoder->end - encoded))
-        return make_hashable(read_value(decoder, depth));
+/* Whether a whole word is next. */
+static inline bool is_at_word(const struct decoder *decoder) {
+    ptrdiff_t size = decoder->at < decoder->end ? *decoder->at - (TEXT << 5) : -1;
+    return size >= 0 && size <= MAX_WORD_SIZE && size < decoder->end - decoder->at;
+}
 
-    size_t hash = size * 61 + encoded[size] * (size_t)17 + encoded[(size + 1) / 2] * (size_t)7;
-    struct key *key = &keys[(hash + encoded[size > 0]) % KEY_SLOTS];
-    size_t same = 0;
-    while (same <= size && key->encoded[same] == encoded[same])
-        same++;
-    if (UNLIKELY(same <= size)) {
-        PyObject *text = new_string(TEXT, encoded + 1, (Py_ssize_t)size);
-        if (!text)
-            return NULL;
-        Py_XDECREF(key->text);
-        key->text = text;
-        memcpy(key->encoded, encoded, size + 1);
-    }
-    decoder->at += size + 1;
-    return Py_NewRef(key->text);
+INLINE PyObject *read_word(struct decoder *decoder, struct words *known) {
+    const uint8_t *encoded = decoder->at;
+    size_t size = 1 + (*encoded & 31U);
+    decoder->at += size;
+    return word_of(known, encoded, size);
+}
+
+static inline PyObject *read_key(struct decoder *decoder, int depth) {
+    return is_at_word(decoder) ? read_word(decoder, &keys)
+                               : make_hashable(read_value(decoder, depth));
 }
 
 /* Tuples and big numbers can be chosen to share a hash, which makes filling a dict quadratic.
@@ -284,21 +281,26 @@ static inline PyObject *new_integer(uint64_t magnitude, bool negative) {
     return value;
 }
 
-static PyObject *read_value(struct decoder *decoder, int depth) {
+static PyObject *read_sized(struct decoder *decoder, enum major major, int info, int depth) {
+    Py_ssize_t length;
+    if (!read_length(decoder, info, &length))
+        return NULL;
+    if (major <= TEXT)
+        return read_string(decoder, major, length);
+    if (depth >= FLOW_MAX_DEPTH)
+        return PyErr_Format(PyExc_ValueError, "it has more than %d levels", FLOW_MAX_DEPTH);
+    return (major == MAP ? read_dict : read_list)(decoder, length, depth + 1);
+}
+
+INLINE PyObject *read_value(struct decoder *decoder, int depth) {
+    if (is_at_word(decoder))
+        return read_word(decoder, &values);
     if (!has_bytes(decoder, 1))
         return NULL;
     enum major major = *decoder->at >> 5;
     int info = *decoder->at++ & 31;
-    if (major >= BYTES && major <= MAP) {
-        Py_ssize_t length;
-        if (!read_length(decoder, info, &length))
-            return NULL;
-        if (major <= TEXT)
-            return read_string(decoder, major, length);
-        if (depth >= FLOW_MAX_DEPTH)
-            return PyErr_Format(PyExc_ValueError, "it has more than %d levels", FLOW_MAX_DEPTH);
-        return (major == MAP ? read_dict : read_list)(decoder, length, depth + 1);
-    }
+    if (major >= BYTES && major <= MAP)
+        return read_sized(decoder, major, info, depth);
     uint64_t argument;
     if (!read_argument(decoder, info, &argument))
         return NULL;

@@ -7,15 +7,12 @@ struct chunk {
     _Alignas(16) char records[CHUNK_SIZE - 16];
 };
 
-/* Kinds of record beyond flow_kind. */
-enum { PARCEL = 100, JUMP };
-
 static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
     struct chunk *chunk = atomic_exchange(&shared->spare, NULL);
     if (!chunk && !(chunk = malloc(sizeof *chunk)))
         return false;
     if (tail->at)
-        *(struct record *)tail->at = (struct record){.kind = JUMP, .as.chunk = chunk};
+        *(struct record *)tail->at = (struct record){.kind = RECORD_JUMP, .as.chunk = chunk};
     else
         shared->first = chunk;
     for (int ahead = 0; ahead < PREFETCH_DISTANCE; ahead += CACHE_LINE)
@@ -38,7 +35,7 @@ static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
         parcel_free(parcel);
         return false;
     }
-    *record = (struct record){.kind = PARCEL, .as.parcel = parcel};
+    *record = (struct record){.kind = RECORD_PARCEL, .as.parcel = parcel};
     return true;
 }
 
@@ -64,18 +61,15 @@ bool queue_push_any(struct queue_tail *tail, struct queue_shared *shared, const 
     return true;
 }
 
-static const struct record *next_record(struct queue_head *head, struct queue_shared *shared,
-                                        struct leftovers *leftovers) {
-    if (UNLIKELY(!head->chunk))
-        *head = (struct queue_head){.at = shared->first->records, .chunk = shared->first};
-    const struct record *record = (const struct record *)head->at;
-    if (record->kind != JUMP)
-        return record;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a push has set `first` */
-    head->chunk->next = leftovers->chunks;
-    leftovers->chunks = head->chunk;
-    *head = (struct queue_head){record->as.chunk->records, record->as.chunk};
-    return (const struct record *)head->at;
+void queue_cross_seam(struct queue_head *head, struct queue_shared *shared,
+                      struct leftovers *leftovers) {
+    struct chunk *next = head->chunk ? ((const struct record *)head->at)->as.chunk : shared->first;
+    if (head->chunk) {
+        head->chunk->next = leftovers->chunks;
+        leftovers->chunks = head->chunk;
+        __builtin_prefetch(&shared->spare, 1); /* where it will go */
+    }
+    *head = (struct queue_head){next->records, next};
 }
 
 void queue_prefetch(const struct queue_head *head, int64_t count, size_t size) {
@@ -87,11 +81,8 @@ void queue_prefetch(const struct queue_head *head, int64_t count, size_t size) {
         __builtin_prefetch(head->at + ahead);
 }
 
-void queue_pop_any(struct queue_head *head, struct queue_shared *shared, flow_item *item,
-                   struct leftovers *leftovers) {
-    const struct record *record = next_record(head, shared, leftovers);
-    head->at += inline_length(record->size);
-    if (record->kind == PARCEL) {
+void queue_unpack(const struct record *record, flow_item *item, struct leftovers *leftovers) {
+    if (record->kind == RECORD_PARCEL) {
         *item = record->as.parcel->item;
         record->as.parcel->next = leftovers->parcels;
         leftovers->parcels = record->as.parcel;

@@ -29,6 +29,9 @@ struct leftovers {
     struct parcel *parcels;
 };
 
+/* Kinds of record beyond flow_kind. */
+enum { RECORD_PARCEL = 100, RECORD_JUMP };
+
 /* Inline data starts at `as` and runs on past the structure. */
 struct record {
     uint32_t kind;
@@ -46,7 +49,7 @@ INLINE size_t inline_length(size_t size) {
            ~(sizeof(struct record) - 1);
 }
 
-enum { PREFETCH_DISTANCE = 6 * CACHE_LINE };
+enum { PREFETCH_DISTANCE = 12 * CACHE_LINE };
 
 INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
     return length <= (uintptr_t)tail->end - (uintptr_t)tail->at;
@@ -78,17 +81,25 @@ INLINE bool queue_push(struct queue_tail *tail, struct queue_shared *shared, con
     return true;
 }
 
+/* Whether the next item, if there is one, is the first of a chunk. */
+INLINE bool queue_is_at_seam(const struct queue_head *head) {
+    return !head->at || ((const struct record *)head->at)->kind == RECORD_JUMP;
+}
+
+/* Moves on to the chunk of the next item, which must exist. */
+void queue_cross_seam(struct queue_head *head, struct queue_shared *shared,
+                      struct leftovers *leftovers);
+
 /* Starts fetching `count` items of about `size` bytes. Each record's place depends on the one
  * before it, so the processor would otherwise wait for one cache line at a time. */
 void queue_prefetch(const struct queue_head *head, int64_t count, size_t size);
 
-void queue_pop_any(struct queue_head *head, struct queue_shared *shared, flow_item *item,
-                   struct leftovers *leftovers);
+void queue_unpack(const struct record *record, flow_item *item, struct leftovers *leftovers);
 
-INLINE void queue_pop(struct queue_head *head, struct queue_shared *shared, flow_item *item,
-                      struct leftovers *leftovers) {
+/* Not at a seam. */
+INLINE void queue_pop(struct queue_head *head, flow_item *item, struct leftovers *leftovers) {
     const struct record *record = (const struct record *)head->at;
-    flow_kind kind = record ? (flow_kind)record->kind : 0;
+    flow_kind kind = (flow_kind)record->kind;
     if (kind == FLOW_INT) {
         *item = (flow_item){.kind = kind, .integer = record->as.integer};
         head->at += sizeof *record;
@@ -96,7 +107,8 @@ INLINE void queue_pop(struct queue_head *head, struct queue_shared *shared, flow
         *item = (flow_item){.kind = kind, .data = &record->as, .size = record->size};
         head->at += inline_length(record->size);
     } else {
-        queue_pop_any(head, shared, item, leftovers);
+        queue_unpack(record, item, leftovers);
+        head->at += inline_length(record->size);
     }
 }
 

@@ -20,7 +20,7 @@ static bool is_readable(struct pipe *pipe) {
 }
 
 static void release_taken(struct pipe *pipe) {
-    atomic_store(&pipe->released_bytes, PEEK(pipe->reader.taken_bytes));
+    POKE(pipe->released_bytes, PEEK(pipe->reader.taken_bytes));
     atomic_store(&pipe->released, PEEK(pipe->reader.taken));
     bell_ring(&pipe->demand);
 }
@@ -47,19 +47,30 @@ static void unlock_head(struct pipe *pipe) {
         os_lock_release(&pipe->head_lock);
 }
 
+/* A batch ends at a seam, so that the next chunk is fetched while this batch is in use. */
 static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
     flow_reader *reader = &pipe->reader;
+    if (!wanted)
+        return 0;
+    if (queue_is_at_seam(&reader->head))
+        queue_cross_seam(&reader->head, &pipe->shared, &reader->leftovers);
+    struct queue_head head = reader->head;
     int64_t bytes = 0;
     int64_t byte_share = half_of(PEEK(pipe->window_bytes));
     int64_t count = 0;
-    while (count < wanted) {
+    bool at_seam = false;
+    while (!at_seam) {
         flow_item *item = &items[count++];
-        queue_pop(&reader->head, &pipe->shared, item, &reader->leftovers);
+        queue_pop(&head, item, &reader->leftovers);
         bytes += item->object_count ? item_weight(item) : (int64_t)item->size;
-        if (item->object_count || bytes >= byte_share)
+        if (count == wanted || item->object_count || bytes >= byte_share)
             break;
+        at_seam = queue_is_at_seam(&head);
     }
-    reader->typical_size = count ? items[count - 1].size : 0;
+    reader->head = head;
+    if (at_seam)
+        queue_cross_seam(&reader->head, &pipe->shared, &reader->leftovers);
+    reader->typical_size = items[count - 1].size;
     POKE(reader->taken_bytes, PEEK(reader->taken_bytes) + bytes);
     POKE(reader->taken, PEEK(reader->taken) + count);
     return (size_t)count;
@@ -77,15 +88,26 @@ static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
     return count;
 }
 
+/* Behind a writer that is well ahead, fetches what the next take will need from its cache. */
+static void look_ahead(struct pipe *pipe, int64_t available, int64_t batch) {
+    if (pipe->reader.found_few)
+        return;
+    queue_prefetch(&pipe->reader.head, batch, pipe->reader.typical_size);
+    __builtin_prefetch(&pipe->demand);
+    if (available < batch)
+        __builtin_prefetch(&pipe->published);
+}
+
 static size_t pop_batch(struct pipe *pipe, flow_item *items, int64_t available, size_t capacity) {
-    int64_t wanted = smaller(available, half_of(PEEK(pipe->window_items)));
-    if (capacity < (uint64_t)wanted)
-        wanted = (int64_t)capacity;
-    queue_prefetch(&pipe->reader.head, smaller(available, 2 * wanted), pipe->reader.typical_size);
-    if (!PEEK(pipe->is_input))
-        return pop(pipe, items, wanted);
+    int64_t batch = half_of(PEEK(pipe->window_items));
+    if (capacity < (uint64_t)batch)
+        batch = (int64_t)capacity;
+    int64_t wanted = smaller(available, batch);
+    queue_prefetch(&pipe->reader.head, wanted, pipe->reader.typical_size);
     /* A stage's input is drained when its last item is in use, not when that is merely fetched. */
-    return pop(pipe, items, wanted > 1 ? wanted - 1 : wanted);
+    size_t count = pop(pipe, items, wanted - (PEEK(pipe->is_input) && wanted > 1));
+    look_ahead(pipe, available - (int64_t)count, batch);
+    return count;
 }
 
 static int64_t count_available(struct pipe *pipe) {

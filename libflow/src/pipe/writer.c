@@ -141,7 +141,9 @@ static void drop_oldest(struct pipe *pipe) {
     os_lock_acquire(&pipe->head_lock);
     while (!has_room(pipe) && PEEK(reader->taken) < PEEK(pipe->writer.written)) {
         flow_item item;
-        queue_pop(&reader->head, &pipe->shared, &item, &leftovers);
+        if (queue_is_at_seam(&reader->head))
+            queue_cross_seam(&reader->head, &pipe->shared, &leftovers);
+        queue_pop(&reader->head, &item, &leftovers);
         demand_add(&pipe->requested, 1); /* the subscriber did not get it */
         atomic_fetch_add(&reader->taken_bytes, item_weight(&item));
         atomic_fetch_add(&reader->taken, 1);

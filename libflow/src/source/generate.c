@@ -1,4 +1,6 @@
 /* The demand and drain logic of every source that can produce an item on request. */
+#include "source/generate.h"
+
 #include "protocol/emitter.h"
 #include "protocol/publisher.h"
 #include "protocol/subscriber.h"
@@ -16,7 +18,7 @@ struct run {
 
     /* These belong to whoever is draining. */
     void *state;
-    int64_t emitted;
+    int64_t granted; /* items emitted, and the one that may be */
     flow_emitter emitter;
 };
 
@@ -35,13 +37,22 @@ static void finish(struct run *run) {
     flow_subscriber_release(subscriber);
 }
 
+bool generate_may_step(flow_emitter *emitter) {
+    struct run *run = CONTAINER_OF(emitter, struct run, emitter);
+    if (UNLIKELY(emitter->ended || PEEK(run->stop)))
+        return false;
+    if (UNLIKELY(emitter->may_emit))
+        return true; /* the last step emitted nothing */
+    if (UNLIKELY(run->granted == PEEK(run->requested)))
+        return false;
+    run->granted++;
+    emitter->may_emit = true;
+    return true;
+}
+
 static void step_while_wanted(struct run *run) {
-    void (*step)(void *, flow_emitter *) = run->source->generator.step;
-    while (!run->emitter.ended && !PEEK(run->stop) && run->emitted < PEEK(run->requested)) {
-        run->emitter.may_emit = true;
-        step(run->state, &run->emitter);
-        run->emitted += !run->emitter.may_emit;
-    }
+    while (generate_may_step(&run->emitter))
+        run->source->generator.step(run->state, &run->emitter);
     if (run->emitter.ended || PEEK(run->stop))
         finish(run);
 }

@@ -1,5 +1,6 @@
 /* Sources whose items are known in advance. */
 #include "protocol/publisher.h"
+#include "source/generate.h"
 
 struct values {
     int64_t start, count;
@@ -24,11 +25,15 @@ static void *open_cursor(void *context, flow_emitter *emitter) {
 
 static void step_range(void *state, flow_emitter *emitter) {
     struct cursor *cursor = state;
-    flow_emit(emitter, &(flow_item){.kind = FLOW_INT, .integer = cursor->next});
-    if (--cursor->remaining)
-        cursor->next++;
-    else
-        flow_emit_end(emitter, NULL);
+    flow_item item = {.kind = FLOW_INT};
+    do {
+        item.integer = cursor->next;
+        flow_emit(emitter, &item);
+        if (--cursor->remaining)
+            cursor->next++;
+        else
+            flow_emit_end(emitter, NULL);
+    } while (generate_may_step(emitter));
 }
 
 static void step_array(void *state, flow_emitter *emitter) {

@@ -28,20 +28,23 @@ final class Encoder {
   private final Purpose purpose;
   private final List<Runnable> handedOver = new ArrayList<>(0);
 
-  byte[] bytes = new byte[FIRST_SIZE];
+  private ByteBuffer view;
+
+  byte[] bytes;
   int size;
   long[] objects = NO_OBJECTS;
   int objectCount;
 
   Encoder(Purpose purpose) {
     this.purpose = purpose;
+    use(new byte[FIRST_SIZE]);
   }
 
   /** Drops the references that the last value took. */
   void clear() {
     size = 0;
     if (bytes.length > KEPT_SIZE) {
-      bytes = new byte[FIRST_SIZE];
+      use(new byte[FIRST_SIZE]);
     }
     if (objectCount > 0) {
       handedOver.forEach(Runnable::run);
@@ -318,13 +321,9 @@ final class Encoder {
   /** Always stores eight bytes, which is quicker than a loop, and keeps as many as count. */
   private void wide(int major, int info, long value) {
     int width = 1 << (info - Cbor.ONE_BYTE);
-    long bits = value << (Long.SIZE - width * Byte.SIZE);
-    byte[] out = reserve(1 + Long.BYTES);
     int at = size;
-    out[at] = (byte) (major << 5 | info);
-    for (int i = 0; i < Long.BYTES; i++) {
-      out[at + 1 + i] = (byte) (bits >>> (56 - Byte.SIZE * i));
-    }
+    reserve(1 + Long.BYTES)[at] = (byte) (major << 5 | info);
+    view.putLong(at + 1, value << (Long.SIZE - width * Byte.SIZE));
     size = at + 1 + width;
   }
 
@@ -334,8 +333,13 @@ final class Encoder {
         throw Cbor.tooLarge();
       }
       long wanted = Math.max((long) size + more, 2L * bytes.length);
-      bytes = Arrays.copyOf(bytes, (int) Math.min(wanted, Cbor.MAX_SIZE));
+      use(Arrays.copyOf(bytes, (int) Math.min(wanted, Cbor.MAX_SIZE)));
     }
     return bytes;
+  }
+
+  private void use(byte[] buffer) {
+    bytes = buffer;
+    view = ByteBuffer.wrap(buffer);
   }
 }
