@@ -17,7 +17,13 @@ export const Item = koffi.struct("flow_item", {
 // Only ever read through libflow's pointer, so the leading members are enough.
 export const ErrorInfo = koffi.struct({ code: "int", message: "str" });
 koffi.struct("flow_window", { items: "int64_t", bytes: "int64_t" });
-koffi.struct("flow_event", { kind: "int", token: "uint64_t", writer: "void *", call: "void *" });
+koffi.struct("flow_event", {
+  kind: "int",
+  token: "uint64_t",
+  writer: "void *",
+  call: "void *",
+  error: "void *",
+});
 
 // By its SONAME, so that a copy which the process has loaded already is reused.
 const library = koffi.load("libflow.so.1");

@@ -113,7 +113,8 @@ const flow_error_info *flow_error_get(const flow_error *error);
 flow_error *flow_error_retain(flow_error *error);
 void flow_error_release(flow_error *error);
 
-/** Hands the hook an error that has nowhere to go. Ownership: borrows. Threads: any. */
+/** Reports an error that has nowhere to go: to the runtime that lent its `origin`, as
+ *  FLOW_EVENT_ERROR, or else to the hook. Ownership: borrows. Threads: any. */
 void flow_error_report(flow_error *error);
 
 /** Replaces the hook; NULL restores the default, which prints to stderr. The hook borrows the
@@ -441,7 +442,8 @@ typedef enum flow_event_kind {
     FLOW_EVENT_DEMAND = 2,
     FLOW_EVENT_CANCEL = 3,
     FLOW_EVENT_READABLE = 4,
-    FLOW_EVENT_RELEASE = 5 /* a lent object is no longer needed */
+    FLOW_EVENT_RELEASE = 5, /* a lent object is no longer needed */
+    FLOW_EVENT_ERROR = 6    /* a lent object is the origin of `error`, which has nowhere to go */
 } flow_event_kind;
 
 /** An event may arrive after its end was closed, so never reuse a token. Zero is not a token. */
@@ -450,13 +452,14 @@ typedef struct flow_event {
     uint64_t token;
     flow_writer *writer;
     const flow_item *call; /* from flow_port_publisher, or NULL; lasts until `writer` is closed */
+    flow_error *error;
 } flow_event;
 
 /** A queue of events. Posting to it never fails or blocks. Ownership: new. Threads: any. */
 flow_port *flow_port_new(void);
 
 /** Takes the next event: FLOW_OK, FLOW_TIMEOUT, or FLOW_END once the port is shut.
- *  Ownership: `event->writer` is yours. Threads: any. */
+ *  Ownership: `event->writer` and `event->error` are yours. Threads: any. */
 flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout);
 
 /** A descriptor that polls readable while events wait, or -1 with errno set. Never read it.

@@ -106,6 +106,36 @@ TEST(a_lent_source_gets_its_call_and_lasts_until_its_writer_closes) {
     flow_port_close(port);
 }
 
+static void report_from(flow_port *port, uint64_t token) {
+    flow_object *origin = flow_object_lend(port, token, "test:exception");
+    flow_error *error = flow_error_from(
+        &(flow_error_info){.code = FLOW_FAILED, .message = "boom", .origin = origin});
+    flow_object_release(origin);
+    flow_error_report(error);
+    flow_error_release(error);
+}
+
+TEST(an_error_with_nowhere_to_go_goes_home_and_keeps_its_origin) {
+    flow_port *port = flow_port_new();
+    report_from(port, 7);
+    flow_event event = expect_event(port, FLOW_EVENT_ERROR, 7);
+    assert_string_equal(flow_error_get(event.error)->message, "boom");
+    expect_no_event(port);
+    flow_error_release(event.error);
+    expect_event(port, FLOW_EVENT_RELEASE, 7);
+    flow_port_close(port);
+}
+
+TEST(an_error_whose_home_shuts_goes_to_the_hook) {
+    flow_port *port = flow_port_new();
+    report_from(port, 1);
+    flow_port_shut(port);
+    expect_report("boom");
+    report_from(port, 2);
+    expect_report("boom");
+    flow_port_close(port);
+}
+
 TEST(only_a_lent_object_can_be_called) {
     flow_object *object = tracked_object(0);
     expect_refusal(flow_port_publisher("lent", object, NULL), FLOW_EINVAL, "no runtime");
@@ -157,6 +187,8 @@ int main(void) {
         CASE(the_descriptor_is_readable_exactly_while_events_wait),
         CASE(closing_frees_the_descriptor_though_objects_live_on),
         CASE(a_lent_source_gets_its_call_and_lasts_until_its_writer_closes),
+        CASE(an_error_with_nowhere_to_go_goes_home_and_keeps_its_origin),
+        CASE(an_error_whose_home_shuts_goes_to_the_hook),
         CASE(only_a_lent_object_can_be_called),
         CASE(shutting_wakes_every_waiter),
         CASE(shutting_fails_waiting_and_later_subscribers),

@@ -8,9 +8,11 @@ from ._core import lib
 from ._ties import Home, Ties
 
 
-def _is_echo_of_cancel(error: BaseException) -> bool:
+def report_unheard(error: BaseException) -> None:
+    """Report a source's error, unless it only echoes the cancel that kept it from being heard."""
     of_task = getattr(sys.modules.get("asyncio.exceptions"), "CancelledError", _errors.Cancelled)
-    return isinstance(error, (_errors.Cancelled, of_task))
+    if not isinstance(error, (_errors.Cancelled, of_task)):
+        _errors.report(error)
 
 
 class Outlet:
@@ -45,5 +47,5 @@ class Outlet:
 
     def _finish(self, error: BaseException | None, *, abort: bool) -> None:
         heard = not self.is_over() and self.writer.finish(_errors.to_address(error), abort)
-        if error is not None and not heard and not _is_echo_of_cancel(error):
-            _errors.report(error)
+        if error is not None and not heard:
+            report_unheard(error)

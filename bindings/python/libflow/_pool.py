@@ -55,10 +55,11 @@ class Worker(threading.Thread):
 
 class Pool(Listeners):
     def __init__(self) -> None:
-        from . import _errors, _service
+        from . import _errors, _outlet, _service
 
         super().__init__()
         self._serve, self._report = _service.serve, _errors.report
+        self._report_unheard = _outlet.report_unheard
         self._waiting: set[int] = set()
         for _ in range(RESIDENT_WORKERS):
             self._hire(None)
@@ -89,6 +90,8 @@ class Pool(Listeners):
             try:
                 if isinstance(event, int):
                     self._notify(event)
+                elif isinstance(event, BaseException):
+                    self._report_unheard(event)
                 elif event[1] is not None:
                     self._serve(event[0], event[1])
             except BaseException as failure:

@@ -43,7 +43,16 @@ static PyObject *loan_of(const flow_event *event) {
     return (PyObject *)(uintptr_t)event->token; // NOLINT(performance-no-int-to-ptr)
 }
 
+/* Takes `error`. */
+static PyObject *exception_of(flow_error *error) {
+    PyObject *exception = call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error));
+    flow_error_release(error);
+    return exception;
+}
+
 static PyObject *describe(const flow_event *event) {
+    if (event->kind == FLOW_EVENT_ERROR)
+        return exception_of(event->error);
     if (event->kind == FLOW_EVENT_RELEASE)
         return Py_BuildValue("(NO)", loan_of(event), Py_None);
     if (event->kind != FLOW_EVENT_SUBSCRIBE)
@@ -52,7 +61,8 @@ static PyObject *describe(const flow_event *event) {
     return Py_BuildValue("(NN)", source, writer_new(event->writer, event->call));
 }
 
-/* A listener's token; a lent object, with a writer or with None once it is released; or None. */
+/* A listener's token; a lent object, with a writer or with None once it is released; an exception
+ * that has nowhere to go; or None. */
 static PyObject *take(PyObject *self, PyObject *seconds) {
     int64_t timeout;
     if (!parse_timeout(seconds, &timeout))

@@ -42,6 +42,7 @@ pub struct Event {
     pub token: u64,
     pub writer: Handle,
     pub call: *const Item,
+    pub error: Handle,
 }
 
 /// Only ever read through libflow's pointer, so the leading members are enough.

@@ -38,12 +38,13 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
         writer_refuse(writer, &error_no_memory);
         return;
     }
-    *subscribing =
-        (struct subscribing){.note = {.event = {FLOW_EVENT_SUBSCRIBE, source->released.event.token,
-                                                writer, call ? &call->item : NULL},
-                                      .done = note_done},
-                             .farewell.run = say_farewell,
-                             .publisher = flow_publisher_retain(publisher)};
+    *subscribing = (struct subscribing){.note = {.event = {.kind = FLOW_EVENT_SUBSCRIBE,
+                                                           .token = source->released.event.token,
+                                                           .writer = writer,
+                                                           .call = call ? &call->item : NULL},
+                                                 .done = note_done},
+                                        .farewell.run = say_farewell,
+                                        .publisher = flow_publisher_retain(publisher)};
     writer_at_close(writer, &subscribing->farewell);
     port_post(source->lender, &subscribing->note);
 }

@@ -1,6 +1,5 @@
 #include "value/error.h"
 
-#include "os/os.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -92,37 +91,4 @@ void flow_error_release(flow_error *error) {
         free(error);
         error = cause;
     }
-}
-
-static os_lock hook_lock;
-static struct hook {
-    void (*call)(void *context, flow_error *error);
-    void *context;
-} installed;
-
-static void reset_in_child(void) { hook_lock = (os_lock){0}; }
-__attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
-
-void flow_error_set_hook(void (*hook)(void *context, flow_error *error), void *context) {
-    os_lock_acquire(&hook_lock);
-    installed = (struct hook){hook, context};
-    os_lock_release(&hook_lock);
-}
-
-void flow_error_report(flow_error *error) {
-    os_lock_acquire(&hook_lock);
-    struct hook current = installed;
-    os_lock_release(&hook_lock);
-    if (current.call)
-        current.call(current.context, error);
-    else
-        (void)fprintf(stderr, "libflow: undeliverable error: %s%s%s\n", error->info.type,
-                      *error->info.type ? ": " : "", error->info.message);
-}
-
-void error_discard(flow_error *error) {
-    /* Being told to stop is what the consumer asked for, not news. */
-    if (error && error->info.code != FLOW_EEXITING && error->info.code != FLOW_CANCELLED)
-        flow_error_report(error);
-    flow_error_release(error);
 }

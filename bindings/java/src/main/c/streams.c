@@ -194,8 +194,8 @@ NATIVE(jint, portTake, jlong port, jlongArray result, jlong timeout) {
     flow_status status = flow_port_take(pointer(port), &event, timeout);
     if (status != FLOW_OK)
         return status;
-    jlong words[4 + ITEM_WORDS] = {event.kind, (jlong)event.token, handle(event.writer),
-                                   event.call != NULL};
+    jlong subject = event.error ? box_error(event.error) : handle(event.writer);
+    jlong words[4 + ITEM_WORDS] = {event.kind, (jlong)event.token, subject, event.call != NULL};
     if (event.call)
         item_to_words(event.call, &words[4]);
     (*env)->SetLongArrayRegion(env, result, 0, LENGTH_OF(words), words);

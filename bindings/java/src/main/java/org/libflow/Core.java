@@ -34,6 +34,7 @@ final class Core {
   static final int SUBSCRIBE = 1;
   static final int DEMAND = 2;
   static final int RELEASE = 5;
+  static final int ERROR = 6;
 
   /** An item is four longs: kind and object count, value or data, size, and objects. */
   static final int ITEM_WORDS = 4;

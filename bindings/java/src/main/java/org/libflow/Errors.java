@@ -113,8 +113,14 @@ final class Errors {
     };
   }
 
+  static void reportUnheard(Throwable error) {
+    if (!isEchoOfCancel(error)) {
+      Streams.report(error);
+    }
+  }
+
   /** Whether it only says that the source was cancelled, which the consumer knows. */
-  static boolean isEchoOfCancel(Throwable error) {
+  private static boolean isEchoOfCancel(Throwable error) {
     for (Throwable cause : chainOf(error)) {
       if (cause instanceof InterruptedException
           || cause instanceof InterruptedIOException

@@ -183,8 +183,8 @@ final class Outlet implements Port.Listener {
   }
 
   private void finish(Throwable error, boolean abort) {
-    if (!tryFinish(error, abort) && error != null && !abort && !Errors.isEchoOfCancel(error)) {
-      Streams.report(error);
+    if (!tryFinish(error, abort) && error != null && !abort) {
+      Errors.reportUnheard(error);
     }
   }
 

@@ -113,6 +113,10 @@ final class Port {
       if (loan.onRelease != null) {
         loan.onRelease.run();
       }
+    } else if (kind == Core.ERROR) {
+      try (Ref.Held error = new Ref.Held(Core.allocated(event[2]))) {
+        Errors.reportUnheard(Errors.fromCore(error));
+      }
     } else if (tokens.get(event[1]) instanceof Listener listener) {
       listener.onEvent(kind);
     }

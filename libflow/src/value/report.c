@@ -1,0 +1,60 @@
+/* Errors that have nowhere to go. */
+#include "os/os.h"
+#include "value/error.h"
+#include "value/object.h"
+#include <stdio.h>
+
+static os_lock hook_lock;
+static struct hook {
+    void (*call)(void *context, flow_error *error);
+    void *context;
+} installed;
+
+static void reset_in_child(void) { hook_lock = (os_lock){0}; }
+__attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
+
+void flow_error_set_hook(void (*hook)(void *context, flow_error *error), void *context) {
+    os_lock_acquire(&hook_lock);
+    installed = (struct hook){hook, context};
+    os_lock_release(&hook_lock);
+}
+
+static void call_hook(flow_error *error) {
+    os_lock_acquire(&hook_lock);
+    struct hook current = installed;
+    os_lock_release(&hook_lock);
+    if (current.call)
+        current.call(current.context, error);
+    else
+        (void)fprintf(stderr, "libflow: undeliverable error: %s%s%s\n", error->info.type,
+                      *error->info.type ? ": " : "", error->info.message);
+}
+
+static void note_done(struct note *note, bool taken) {
+    if (!taken) {
+        call_hook(note->event.error);
+        flow_error_release(note->event.error);
+    }
+    free(note);
+}
+
+void flow_error_report(flow_error *error) {
+    const flow_object *origin = error->info.origin;
+    struct note *note = origin && origin->lender ? malloc(sizeof *note) : NULL;
+    if (!note) {
+        call_hook(error);
+        return;
+    }
+    *note = (struct note){.event = {.kind = FLOW_EVENT_ERROR,
+                                    .token = origin->released.event.token,
+                                    .error = flow_error_retain(error)},
+                          .done = note_done};
+    port_post(origin->lender, note);
+}
+
+void error_discard(flow_error *error) {
+    /* Being told to stop is what the consumer asked for, not news. */
+    if (error && error->info.code != FLOW_EEXITING && error->info.code != FLOW_CANCELLED)
+        flow_error_report(error);
+    flow_error_release(error);
+}
