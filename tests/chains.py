@@ -14,6 +14,13 @@ from libflow import jvm
 PLANTED = "outer"  # as fixtures.Counter words its failure
 
 
+class PlantedError(OSError):
+    """Raised as a class: a source that stored the instance would be in a cycle with its readers."""
+
+    def __init__(self):
+        super().__init__(PLANTED)
+
+
 def dawdle(chance):
     if chance.random() < 0.02:
         time.sleep(chance.random() / 1000)
@@ -21,7 +28,7 @@ def dawdle(chance):
 
 def python_source(flavour):
     def make(count, fails, cleanups):
-        steps = Steps(count, OSError(PLANTED) if fails else None)
+        steps = Steps(count, PlantedError if fails else None)
         cleanups.append(steps)
         return libflow.publisher(getattr(steps, flavour))
 
@@ -33,7 +40,7 @@ def java_source(count, fails, _):
 
 
 def c_source(count, fails, _):
-    failure = libflow.publisher(Steps(0, OSError(PLANTED)).plain)
+    failure = libflow.publisher(Steps(0, PlantedError).plain)
     return c_range(count).concat(failure) if fails else c_range(count)
 
 

@@ -595,7 +595,8 @@ flow_publisher *flow_limit(flow_publisher *upstream, int64_t count);
 
 /** Shares one run of `upstream`, which starts when it has `subscribers` and is cancelled when all
  *  have left. Each has a window of its own and sees the items from its arrival on.
- *  FLOW_OVERFLOW_BLOCK goes at the pace of the slowest. Ownership: takes; new. Threads: any. */
+ *  FLOW_OVERFLOW_BLOCK goes at the pace of the slowest. One that comes after a failure gets a copy
+ *  of the error, with no `origin`. Ownership: takes; new. Threads: any. */
 flow_publisher *flow_broadcast(flow_publisher *upstream, int64_t subscribers,
                                flow_overflow overflow);
 

@@ -84,6 +84,34 @@ TEST(a_latecomer_sees_what_follows_and_the_last_to_leave_cancels) {
     puppet_close(&puppet);
 }
 
+TEST(a_failure_is_kept_for_latecomers_without_its_origins) {
+    flow_object *origin = tracked_object(0);
+    flow_error *cause = flow_error_from(&(flow_error_info){FLOW_FAILED, "inner", .origin = origin});
+    flow_error *error =
+        flow_error_from(&(flow_error_info){FLOW_FAILED, "outer", "Type", "trace", cause, origin});
+    flow_object_release(origin);
+    flow_error_release(cause);
+    struct puppet puppet = {0};
+    flow_publisher *shared = flow_broadcast(puppet_publisher(&puppet), 1, FLOW_OVERFLOW_BLOCK);
+    flow_reader *early = listen_to(shared, 4);
+    flow_subscriber_on_error(puppet_start(&puppet, 1), error);
+    assert_int_equal(try_take(early, PATIENCE), FLOW_FAILED);
+    assert_ptr_equal(flow_reader_error(early), error);
+    flow_error_release(error);
+    flow_reader_close(early);
+    puppet_close(&puppet);
+    AWAIT(!tracked);
+
+    flow_reader *late = read_from(shared, NULL, FLOW_READ_AHEAD);
+    assert_int_equal(try_take(late, PATIENCE), FLOW_FAILED);
+    const flow_error_info *kept = flow_error_get(flow_reader_error(late));
+    assert_string_equal(kept->message, "outer");
+    assert_string_equal(kept->type, "Type");
+    assert_string_equal(kept->trace, "trace");
+    assert_string_equal(flow_error_get(kept->cause)->message, "inner");
+    flow_reader_close(late);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(rule_1_11_all_see_the_same_items_at_the_pace_of_the_slowest),
@@ -92,6 +120,7 @@ int main(void) {
         CASE(error_fails_only_the_slow_subscriber),
         CASE(the_others_go_on_when_the_slowest_leaves),
         CASE(a_latecomer_sees_what_follows_and_the_last_to_leave_cancels),
+        CASE(a_failure_is_kept_for_latecomers_without_its_origins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,11 @@
 import contextlib
 import ctypes
 import gc
+import random
 import weakref
 
 import psutil
+from chains import STAGES, PlantedError
 from children import python
 from peers import Recorder, Steps
 from support import DEADLINE, repeats, wait_until
@@ -43,6 +45,26 @@ def test_streams_that_end_in_every_way_leave_nothing_on_either_side(hosted):
         print(libflow.wait_idle(DEADLINE), wait_until(is_clear))
 
     assert hosted(scenario, **LONG) == "True True\n"
+
+
+def test_no_stage_keeps_an_exception_whose_traceback_keeps_the_stage():
+    def scenario():
+        def caught_from(stage):
+            stream = stage(libflow.publisher(Steps(2, PlantedError).plain), random.Random(0))
+            try:
+                list(stream)
+            except PlantedError as error:
+                return weakref.ref(error)
+
+        def is_clear():
+            gc.collect()
+            jvm.call("java.lang.System#gc")
+            return not any(error() for error in errors)
+
+        errors = [caught_from(stage) for stage in STAGES]
+        print(wait_until(is_clear))
+
+    assert python(scenario) == "True\n"
 
 
 def test_the_last_reference_to_a_java_object_drops_on_a_fresh_pthread(hosted):

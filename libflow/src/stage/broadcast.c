@@ -18,7 +18,9 @@ struct broadcast {
     struct hub *hub; /* while anyone listens */
     struct listener *arrivals;
     bool over;
-    flow_error *error; /* how it ended, for latecomers */
+    /* How it ended, for latecomers. An exception's traceback may hold this broadcast, so keeping
+     * the exception itself would make a cycle that no collector can see. */
+    flow_error *error;
 };
 
 struct hub {
@@ -100,7 +102,7 @@ static bool close_hub(struct hub *hub, flow_error *error) {
         broadcast->hub = NULL;
         broadcast->arrivals = NULL;
         broadcast->over = hub->input != NULL;
-        broadcast->error = broadcast->over ? flow_error_retain(error) : NULL;
+        broadcast->error = broadcast->over ? error_without_origins(error) : NULL;
     }
     os_lock_release(&broadcast->lock);
     if (closing) {

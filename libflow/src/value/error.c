@@ -76,6 +76,20 @@ flow_error *error_format(flow_status code, const char *format, ...) {
     return flow_error_new(code, message);
 }
 
+flow_error *error_without_origins(const flow_error *error) {
+    flow_error *copy = NULL;
+    for (flow_error **place = &copy; error; error = error->info.cause) {
+        flow_error_info info = error->info;
+        info.cause = NULL;
+        info.origin = NULL;
+        *place = flow_error_from(&info);
+        if (*place == &error_no_memory)
+            break;
+        place = &(*place)->info.cause;
+    }
+    return copy;
+}
+
 const flow_error_info *flow_error_get(const flow_error *error) { return &error->info; }
 
 DISTINCT flow_error *flow_error_retain(flow_error *error) {

@@ -28,6 +28,9 @@ static inline flow_error *error_of_setup(flow_status status) {
 __attribute__((format(printf, 2, 3))) flow_error *error_format(flow_status code, const char *format,
                                                                ...);
 
+/* A copy of `error`, which may be NULL, and of its causes, that holds no runtime's exception. */
+flow_error *error_without_origins(const flow_error *error);
+
 /* Takes `error`, which may be NULL. */
 void error_discard(flow_error *error);
 
