@@ -22,7 +22,7 @@ static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
     return true;
 }
 
-static struct record *reserve(struct queue_tail *tail, struct queue_shared *shared, size_t length) {
+INLINE struct record *reserve(struct queue_tail *tail, struct queue_shared *shared, size_t length) {
     return queue_has_space(tail, length) || extend(tail, shared) ? queue_advance(tail, length)
                                                                  : NULL;
 }

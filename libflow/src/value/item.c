@@ -17,7 +17,7 @@ static bool has_objects(const flow_item *item) {
 }
 
 static bool has_data(const flow_item *item) {
-    return (item->data || !item->size) && item->size <= PTRDIFF_MAX / 2;
+    return (item->data || !item->size) && item->size <= MAX_ITEM_SIZE;
 }
 
 static bool is_well_formed(const flow_item *item) {

@@ -3,6 +3,8 @@
 
 #include "base.h"
 
+#define MAX_ITEM_SIZE (PTRDIFF_MAX / 2)
+
 /* An owned copy of an item, in one allocation. */
 struct parcel {
     struct parcel *next; /* for its owner's use */
@@ -25,9 +27,14 @@ INLINE bool item_is_scalar(const flow_item *item) {
 
 flow_error *item_fault_in_full(const flow_item *item);
 
+INLINE bool item_is_plain_data(const flow_item *item) {
+    return item && item->kind >= FLOW_TEXT && item->kind <= FLOW_CBOR && !item->object_count &&
+           item->data && item->size <= MAX_ITEM_SIZE;
+}
+
 /* NULL for an item that is safe to copy. The result is static. */
 INLINE flow_error *item_fault(const flow_item *item) {
-    return item_is_scalar(item) ? NULL : item_fault_in_full(item);
+    return item_is_scalar(item) || item_is_plain_data(item) ? NULL : item_fault_in_full(item);
 }
 
 /* What a valid item counts against a byte window. */
