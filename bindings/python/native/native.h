@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define INLINE static inline __attribute__((always_inline))
+#define NOINLINE static __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Beside the core's statuses: an exception is set. */
@@ -109,6 +110,11 @@ bool encode_item(struct encoder *encoder, PyObject *value, int depth, int64_t in
 
 PyObject *decode_item(const flow_item *item, int depth, int64_t index);
 
+/* PyUnicode_DecodeUTF8 would only pass the call on to this. */
+static inline PyObject *decode_text(const void *data, size_t size) {
+    return PyUnicode_DecodeUTF8Stateful(data, (Py_ssize_t)size, NULL, NULL);
+}
+
 /* ---- refusal.c ---- */
 
 bool refuse(const char *reason);
@@ -127,9 +133,9 @@ enum { READER_BATCH = 64 };
 typedef struct {
     PyObject ob_base;
     flow_reader *reader;
-    size_t at, count;
-    size_t fetched; /* becomes `count`; it is written without the GIL */
-    int64_t delivered;
+    const flow_item *at, *end;       /* in `items` */
+    size_t fetched;                  /* sets `end`; it is written without the GIL */
+    int64_t first_index, next_index; /* in the stream, of this batch and of the next */
     int depth;
     bool busy;    /* a read is under way, perhaps without the GIL */
     bool stopped; /* cancelled, closed or failed */

@@ -12,7 +12,7 @@ static void dispose_if_closing(Reader *self) {
 /* Cancelling wakes a watch, so that its listener is not left behind. */
 static void stop(Reader *self) {
     self->stopped = true;
-    self->count = 0;
+    self->end = self->at;
     if (self->reader)
         flow_reader_cancel(self->reader);
 }
@@ -57,13 +57,15 @@ static void raise_failure(Reader *self, flow_error *error) {
     raise_object(call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error)));
 }
 
-static int refill(Reader *self, int64_t timeout) {
+NOINLINE int refill(Reader *self, int64_t timeout) {
     int status = self->stopped ? FLOW_CANCELLED : take_waiting(self, timeout);
     if (self->stopped && status != RAISED)
         return self->ended ? FLOW_END : raise_cancelled("this reader is closed");
     if (status == FLOW_OK) {
-        self->at = 0;
-        self->count = self->fetched;
+        self->at = self->items;
+        self->end = self->items + self->fetched;
+        self->first_index = self->next_index;
+        self->next_index += (int64_t)self->fetched;
     }
     if (status == RAISED && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
         stop_at_end(self); /* a traceback may keep the reader for long */
@@ -80,8 +82,8 @@ static int refill(Reader *self, int64_t timeout) {
 }
 
 static int convert(Reader *self, PyObject **result) {
-    const flow_item *item = &self->items[self->at++];
-    *result = decode_item(item, self->depth, self->delivered++);
+    const flow_item *item = self->at++;
+    *result = decode_item(item, self->depth, self->first_index + (item - self->items));
     if (UNLIKELY(item->object_count))
         flow_reader_forget(self->reader); /* so that the user's close is the last one */
     if (*result)
@@ -97,7 +99,7 @@ int reader_read(Reader *self, int64_t timeout, PyObject **item) {
         return RAISED;
     }
     self->busy = true;
-    int status = self->at < self->count ? FLOW_OK : refill(self, timeout);
+    int status = self->at < self->end ? FLOW_OK : refill(self, timeout);
     if (status == FLOW_OK)
         status = convert(self, item);
     self->busy = false;
@@ -106,31 +108,36 @@ int reader_read(Reader *self, int64_t timeout, PyObject **item) {
     return status;
 }
 
-/* The commonest items. NULL leaves the item, and any complaint about it, to reader_read. */
-static inline PyObject *convert_plain(const flow_item *item) {
-    if (item->kind == FLOW_INT)
-        return PyLong_FromLongLong(item->integer);
-    if (item->kind == FLOW_TEXT)
-        return PyUnicode_DecodeUTF8(item->data, (Py_ssize_t)item->size, NULL);
-    return item->kind == FLOW_FLOAT ? PyFloat_FromDouble(item->real) : NULL;
-}
-
-static PyObject *next(PyObject *object) {
-    Reader *self = (Reader *)object;
-    if (self->at < self->count && !self->busy) {
-        self->busy = true; /* bad text makes an exception, which may start a collection */
-        PyObject *plain = convert_plain(&self->items[self->at]);
-        self->busy = false;
-        if (plain) {
-            self->at++;
-            self->delivered++;
-            return plain;
-        }
-        PyErr_Clear();
-    }
+NOINLINE PyObject *next_of_any_kind(Reader *self) {
     PyObject *item = NULL;
     reader_read(self, FLOW_FOREVER, &item);
     return item;
+}
+
+/* Converts the commonest items itself, and leaves any complaint about them to reader_read. */
+static PyObject *next(PyObject *object) {
+    Reader *self = (Reader *)object;
+    const flow_item *item = self->at;
+    if (UNLIKELY(item >= self->end || self->busy))
+        return next_of_any_kind(self);
+    PyObject *value;
+    if (item->kind == FLOW_TEXT) {
+        self->busy = true; /* bad text makes an exception, which may start a collection */
+        value = decode_text(item->data, item->size);
+        self->busy = false;
+    } else if (item->kind == FLOW_INT) {
+        value = PyLong_FromLongLong(item->integer);
+    } else if (item->kind == FLOW_FLOAT) {
+        value = PyFloat_FromDouble(item->real);
+    } else {
+        return next_of_any_kind(self);
+    }
+    if (UNLIKELY(!value)) {
+        PyErr_Clear();
+        return next_of_any_kind(self);
+    }
+    self->at++;
+    return value;
 }
 
 /* An item, None at the end, or NotImplemented on timeout. */
@@ -177,7 +184,7 @@ static PyObject *watch(PyObject *object, PyObject *args) {
     unsigned long long token;
     if (!PyArg_ParseTuple(args, "O!K", port_type, &port, &token))
         return NULL;
-    if (self->stopped || self->busy || self->at < self->count)
+    if (self->stopped || self->busy || self->at < self->end)
         Py_RETURN_FALSE;
     flow_reader_watch(self->reader, port_handle(port), token);
     self->loop_turn.start = 0;
