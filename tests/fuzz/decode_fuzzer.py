@@ -18,6 +18,9 @@ def decode(data):
             raise
         return
     encoded = libflow.encode(value)
+    # A repeated record teaches the decoder its shape, which later inputs then meet.
+    for _ in range(64 if isinstance(value, dict) else 0):
+        libflow.decode(encoded)
     assert libflow.encode(libflow.decode(encoded)) == encoded
 
 

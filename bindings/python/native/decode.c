@@ -1,7 +1,7 @@
 /* From an item to a Python value. The bytes may be hostile: no length in them is trusted. */
 #include "cbor.h"
 #include "native.h"
-#include "words.h"
+#include "shapes.h"
 
 #include <endian.h>
 #include <math.h>
@@ -20,18 +20,20 @@ struct decoder {
 };
 
 /* Apart, so that values which never repeat do not push out the keys. */
-static struct word key_slots[WORD_SLOTS], value_slots[WORD_SLOTS];
-static struct words keys = {key_slots, key_slots}, values = {value_slots, value_slots};
+static struct word keys[WORD_SLOTS], values[WORD_SLOTS];
 
-static PyObject *malformed(const char *problem) {
-    return PyErr_Format(PyExc_ValueError, "malformed CBOR: %s", problem);
+static inline PyObject *malformed(const char *problem) {
+    PyErr_Format(PyExc_ValueError, "malformed CBOR: %s", problem);
+    return NULL;
 }
 
 static inline bool has_bytes(const struct decoder *decoder, uint64_t count) {
-    return count <= (uint64_t)(decoder->end - decoder->at) || malformed("it ends early");
+    if (UNLIKELY(count > (uint64_t)(decoder->end - decoder->at)))
+        return malformed("it ends early");
+    return true;
 }
 
-static inline bool read_argument(struct decoder *decoder, int info, uint64_t *argument) {
+INLINE bool read_argument(struct decoder *decoder, int info, uint64_t *argument) {
     *argument = (uint64_t)info;
     if (info < ONE_BYTE)
         return true;
@@ -67,8 +69,7 @@ static inline bool has_more(struct decoder *decoder, Py_ssize_t length, Py_ssize
 }
 
 static inline PyObject *new_string(enum major major, const void *data, Py_ssize_t size) {
-    return major == TEXT ? PyUnicode_DecodeUTF8(data, size, NULL)
-                         : PyBytes_FromStringAndSize(data, size);
+    return major == TEXT ? decode_text(data, (size_t)size) : PyBytes_FromStringAndSize(data, size);
 }
 
 static bool read_chunk(struct decoder *decoder, enum major major, char *joined, Py_ssize_t *size) {
@@ -146,22 +147,19 @@ static PyObject *make_hashable(PyObject *key) {
     return tuple;
 }
 
-/* Whether a whole word is next. */
-static inline bool is_at_word(const struct decoder *decoder) {
-    ptrdiff_t size = decoder->at < decoder->end ? *decoder->at - (TEXT << 5) : -1;
-    return size >= 0 && size <= MAX_WORD_SIZE && size < decoder->end - decoder->at;
-}
-
-INLINE PyObject *read_word(struct decoder *decoder, struct words *known) {
-    const uint8_t *encoded = decoder->at;
-    size_t size = 1 + (*encoded & 31U);
+/* Its head has been read. */
+INLINE PyObject *read_word(struct decoder *decoder, size_t size, struct word *known) {
+    if (!has_bytes(decoder, size))
+        return NULL;
+    const uint8_t *encoded = decoder->at - 1;
     decoder->at += size;
-    return word_of(known, encoded, size);
+    return word_of(known, encoded, 1 + size);
 }
 
 static inline PyObject *read_key(struct decoder *decoder, int depth) {
-    return is_at_word(decoder) ? read_word(decoder, &keys)
-                               : make_hashable(read_value(decoder, depth));
+    if (decoder->at < decoder->end && is_head_of_word(*decoder->at))
+        return read_word(decoder, *decoder->at++ & 31U, keys);
+    return make_hashable(read_value(decoder, depth));
 }
 
 /* Tuples and big numbers can be chosen to share a hash, which makes filling a dict quadratic.
@@ -204,13 +202,55 @@ static inline bool read_entry(struct decoder *decoder, PyObject *dict, Py_ssize_
     return done;
 }
 
-static PyObject *read_dict(struct decoder *decoder, Py_ssize_t length, int depth) {
-    PyObject *dict = PyDict_New();
+/* Takes `dict`, which has the first `seen` entries. */
+static PyObject *read_entries(struct decoder *decoder, PyObject *dict, Py_ssize_t seen,
+                              Py_ssize_t length, int depth) {
     PyObject *sizes = NULL;
-    for (Py_ssize_t seen = 0; dict && has_more(decoder, length, seen); seen++)
+    for (; dict && has_more(decoder, length, seen); seen++)
         if (!read_entry(decoder, dict, seen, &sizes, depth))
             Py_CLEAR(dict);
     Py_XDECREF(sizes);
+    return dict;
+}
+
+INLINE bool read_field(struct decoder *decoder, PyObject *dict, const struct field *field,
+                       int depth) {
+    decoder->at += field->size;
+    PyObject *value = read_value(decoder, depth);
+    bool done = value && (value == field->value || PyDict_SetItem(dict, field->key, value) == 0);
+    if (UNLIKELY(!done))
+        refusal_at(&decoder->path, field->key);
+    Py_XDECREF(value);
+    return done;
+}
+
+/* Reads entries for as long as their keys are those of `shape`, and counts them in `seen`. */
+INLINE PyObject *read_fields(struct decoder *decoder, struct shape *shape, Py_ssize_t *seen,
+                             int depth) {
+    shape->references++;
+    PyObject *dict = PyDict_Copy(shape->dict);
+    const struct field *field = shape->fields;
+    const struct field *end = field + shape->length;
+    for (; dict && field < end && is_key_of(field, decoder->at, decoder->end); field++)
+        if (!read_field(decoder, dict, field, depth))
+            Py_CLEAR(dict);
+    *seen = field - shape->fields;
+    if (dict && field < end && !shape_trim(shape, dict, *seen))
+        Py_CLEAR(dict);
+    shape_release(shape);
+    return dict;
+}
+
+static PyObject *read_dict(struct decoder *decoder, Py_ssize_t length, int depth) {
+    if (length < MIN_FIELDS || length > MAX_FIELDS)
+        return read_entries(decoder, PyDict_New(), 0, length, depth);
+    struct shape_slot *slot = shape_slot_of(length, decoder->at);
+    Py_ssize_t seen = 0;
+    PyObject *dict = slot->shape && slot->shape->length == length
+                         ? read_fields(decoder, slot->shape, &seen, depth)
+                         : PyDict_New();
+    if (seen < length && (dict = read_entries(decoder, dict, seen, length, depth)))
+        shape_note_miss(slot, dict);
     return dict;
 }
 
@@ -252,7 +292,7 @@ static double half_to_double(uint64_t half) {
     return half & 0x8000 ? -magnitude : magnitude;
 }
 
-static inline PyObject *new_simple(int info, uint64_t bits) {
+INLINE PyObject *new_simple(int info, uint64_t bits) {
     union {
         uint64_t bits;
         double real;
@@ -272,7 +312,7 @@ static inline PyObject *new_simple(int info, uint64_t bits) {
     }
 }
 
-static inline PyObject *new_integer(uint64_t magnitude, bool negative) {
+INLINE PyObject *new_integer(uint64_t magnitude, bool negative) {
     if (magnitude <= INT64_MAX)
         return PyLong_FromLongLong(negative ? ~(int64_t)magnitude : (int64_t)magnitude);
     PyObject *big = PyLong_FromUnsignedLongLong(magnitude);
@@ -292,13 +332,7 @@ static PyObject *read_sized(struct decoder *decoder, enum major major, int info,
     return (major == MAP ? read_dict : read_list)(decoder, length, depth + 1);
 }
 
-INLINE PyObject *read_value(struct decoder *decoder, int depth) {
-    if (is_at_word(decoder))
-        return read_word(decoder, &values);
-    if (!has_bytes(decoder, 1))
-        return NULL;
-    enum major major = *decoder->at >> 5;
-    int info = *decoder->at++ & 31;
+INLINE PyObject *read_rest(struct decoder *decoder, enum major major, int info, int depth) {
     if (major >= BYTES && major <= MAP)
         return read_sized(decoder, major, info, depth);
     uint64_t argument;
@@ -307,6 +341,28 @@ INLINE PyObject *read_value(struct decoder *decoder, int depth) {
     return major == SIMPLE ? new_simple(info, argument)
            : major == TAG  ? read_tagged(decoder, argument, depth)
                            : new_integer(argument, major == NEGATIVE);
+}
+
+/* With constants, a few instructions are left of read_rest. */
+#define COMMON(major, info)                                                                        \
+    case (major) << 5 | (info): return read_rest(decoder, major, info, depth)
+
+INLINE PyObject *read_value(struct decoder *decoder, int depth) {
+    if (!has_bytes(decoder, 1))
+        return NULL;
+    int initial = *decoder->at++;
+    switch (initial) {
+        COMMON(UNSIGNED, ONE_BYTE);
+        COMMON(UNSIGNED, TWO_BYTES);
+        COMMON(UNSIGNED, FOUR_BYTES);
+        COMMON(UNSIGNED, EIGHT_BYTES);
+        COMMON(SIMPLE, SIMPLE_FALSE);
+        COMMON(SIMPLE, SIMPLE_TRUE);
+        COMMON(SIMPLE, SIMPLE_NULL);
+        COMMON(SIMPLE, EIGHT_BYTES);
+    case TEXT << 5 ... TEXT << 5 | MAX_WORD_SIZE: return read_word(decoder, initial & 31, values);
+    default: return read_rest(decoder, initial >> 5, initial & 31, depth);
+    }
 }
 
 static PyObject *read_whole(struct decoder *decoder, int depth) {

@@ -23,12 +23,16 @@ final class Encoder {
   private static final int FIRST_SIZE = 128;
   private static final int KEPT_SIZE = 4096;
   private static final int SHORT_TEXT = 24;
+  private static final int KEYS_AFTER = 64;
   private static final long[] NO_OBJECTS = {};
 
   private final Purpose purpose;
   private final List<Runnable> handedOver = new ArrayList<>(0);
 
   private ByteBuffer view;
+  private Keys keys; // only for a stream that has sent many records
+  private int keyCount;
+  private int recordCount;
 
   byte[] bytes;
   int size;
@@ -43,6 +47,10 @@ final class Encoder {
   /** Drops the references that the last value took. */
   void clear() {
     size = 0;
+    if (keys == null && keyCount > 1 && ++recordCount == KEYS_AFTER) {
+      keys = new Keys();
+    }
+    keyCount = 0;
     if (bytes.length > KEPT_SIZE) {
       use(new byte[FIRST_SIZE]);
     }
@@ -177,7 +185,7 @@ final class Encoder {
     head(Cbor.MAP, labels.length);
     for (int i = 0; i < labels.length; i++) {
       try {
-        text(labels[i]);
+        key(labels[i], depth);
         value(row.values()[i], depth);
       } catch (Refusal refusal) {
         throw refusal.at(labels[i]);
@@ -190,7 +198,7 @@ final class Encoder {
     head(Cbor.MAP, remaining);
     for (Map.Entry<?, ?> entry : map.entrySet()) {
       try {
-        value(entry.getKey(), depth);
+        key(entry.getKey(), depth);
         value(entry.getValue(), depth);
       } catch (Refusal refusal) {
         throw refusal.at(entry.getKey());
@@ -199,6 +207,20 @@ final class Encoder {
     }
     if (remaining != 0) {
       throw new Refusal("the map changed while it was being sent; send a copy");
+    }
+  }
+
+  private void key(Object key, int depth) {
+    int place = keyCount++;
+    if (keys == null || !(key instanceof String text) || size > bytes.length - Keys.MAX_SIZE) {
+      value(key, depth);
+      return;
+    }
+    int at = size;
+    size += keys.write(text, place, view, at);
+    if (size == at) {
+      text(text);
+      keys.offer(text, place, view, at, size - at);
     }
   }
 
