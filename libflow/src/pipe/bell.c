@@ -7,7 +7,10 @@
 enum { MAX_SPIN = 100 * MICROSECOND, HALVINGS = 5, PROBE_EVERY = 64, PAUSES_PER_CLOCK = 32 };
 
 /* A yield that takes longer than SWITCH_TIME has let another thread run. */
-enum { YIELD_AFTER = 15 * MICROSECOND, SWITCH_TIME = 2 * MICROSECOND };
+enum { YIELD_AFTER = 15 * MICROSECOND, SWITCH_TIME = 2 * MICROSECOND, SWITCHES_PER_SLEEP = 8 };
+
+/* Each item earns its stream this many nanoseconds of lingering, which it spends in large sums. */
+enum { LINGER_PER_ITEM = 250, MIN_LINGER = 250 * MICROSECOND, MAX_LINGER = 2000 * MICROSECOND };
 
 static void note_done(struct note *note, bool taken) {
     (void)taken;
@@ -88,10 +91,15 @@ static int64_t spin_budget(struct spin *spin) {
 }
 
 /* The peer may be waiting for this very processor. If it is not, a yield only takes resources from
- * whoever shares the core, so the next one comes late. */
-static void yield_to_peer(struct spin *spin, int64_t now) {
-    os_yield();
-    POKE(spin->yield_helps, os_now() - now > SWITCH_TIME);
+ * whoever shares the core, so the next one comes late. False when it is time to sleep instead: two
+ * threads that only yield stay on one processor, and one that wakes is given an idle one. */
+static bool yield_to_peer(struct spin *spin, int64_t now) {
+    uint32_t switches = PEEK(spin->switches) + 1;
+    bool yields = switches % SWITCHES_PER_SLEEP;
+    if (yields)
+        os_yield();
+    POKE(spin->switches, !yields || os_now() - now > SWITCH_TIME ? switches : 0);
+    return yields;
 }
 
 static bool spin_until(struct bell *bell, struct spin *spin, bell_condition ready, int64_t budget,
@@ -107,12 +115,13 @@ static bool spin_until(struct bell *bell, struct spin *spin, bell_condition read
         int64_t now = os_now();
         if (!start) {
             start = now;
-            yield_at = PEEK(spin->yield_helps) ? now : now + YIELD_AFTER;
+            yield_at = PEEK(spin->switches) ? now : now + YIELD_AFTER;
         }
         if (now - start > budget || bell_has_rivals(bell))
             return false;
         if (now >= yield_at) {
-            yield_to_peer(spin, now);
+            if (!yield_to_peer(spin, now))
+                return false;
             yield_at = now + YIELD_AFTER;
         }
     }
@@ -126,6 +135,23 @@ static bool spin_adaptively(struct bell *bell, struct spin *spin, bell_condition
     bool success = budget && spin_until(bell, spin, ready, budget, gap);
     int32_t failures = success ? 0 : PEEK(spin->failures) + 1;
     POKE(spin->failures, failures > HALVINGS + PROBE_EVERY ? HALVINGS : failures);
+    return success;
+}
+
+/* On a busy host, a virtual processor that sleeps may wake on its peer's core. Then every brief
+ * spin fails, and both go on sleeping in turns. Staying awake makes the host part them. */
+static bool linger(struct bell *bell, struct spin *spin, bell_condition ready, int64_t limit,
+                   int gap) {
+    int64_t published = PEEK(bell->pipe->published);
+    int64_t unspent = smaller(published - PEEK(spin->items_spent), MAX_LINGER / LINGER_PER_ITEM);
+    int64_t budget = smaller(unspent * LINGER_PER_ITEM, limit);
+    if (budget < MIN_LINGER || PEEK(spin->switches) || !os_is_parallel())
+        return false;
+    int64_t start = os_now();
+    bool success = spin_until(bell, spin, ready, budget, gap);
+    POKE(spin->items_spent, published - larger(unspent - (os_now() - start) / LINGER_PER_ITEM, 0));
+    if (success)
+        POKE(spin->failures, 0);
     return success;
 }
 
@@ -156,6 +182,7 @@ bool bell_wait(struct bell *bell, struct spin *spin, bell_condition ready, int64
     int64_t deadline = deadline_after(timeout);
     bool spun = PEEK(spin->just_failed);
     POKE(spin->just_failed, false);
-    return (!spun && spin_adaptively(bell, spin, ready, timeout > 0 ? timeout : MAX_SPIN, gap)) ||
-           sleep_until(bell, ready, deadline);
+    int64_t limit = timeout > 0 ? timeout : INT64_MAX;
+    return (!spun && spin_adaptively(bell, spin, ready, limit, gap)) ||
+           linger(bell, spin, ready, limit, gap) || sleep_until(bell, ready, deadline);
 }

@@ -28,7 +28,9 @@ struct bell {
 /* How long spinning has been worth it lately. Only a hint, so waiters may share it. */
 struct spin {
     _Atomic int32_t failures;
-    atomic_bool just_failed, yield_helps;
+    _Atomic uint32_t switches;   /* yields in a row that let another thread run */
+    _Atomic int64_t items_spent; /* on lingering */
+    atomic_bool just_failed;
 };
 
 /* The first binding holds for good. */
