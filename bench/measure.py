@@ -84,11 +84,11 @@ def timed(run, count, checksum):
 
 
 def calibrate(run, checksum, seconds, most=2**62):
-    """Warms up, and returns how many items take that long."""
+    """Warms up, and returns how many items take that long at best: a stall must not shorten it."""
     count, start = 64, time.perf_counter()
     while time.perf_counter() - start < WARM_UP_SECONDS:
-        count = int(count * min(seconds / timed(run, count, checksum), 8)) + 1
-        count = min(count, most)
+        growth = min(seconds / timed(run, count, checksum), 8)
+        count = min(max(count, int(count * growth)), most)
     return count
 
 
