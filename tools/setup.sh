@@ -57,8 +57,9 @@ fetch_java_tools() {
 }
 
 install_package() {
-  python -m pip install -q --no-build-isolation --no-deps . -Cbuild-dir="$build/wheel" \
-    -Ccmake.build-type=RelWithDebInfo -Cinstall.strip=false -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+  python -m pip install -q --no-build-isolation --no-deps . \
+    --config-settings={build-dir="$build/wheel",cmake.build-type=RelWithDebInfo,install.strip=false} \
+    --config-settings=cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 }
 
 install_core() {
