@@ -88,11 +88,12 @@ static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
     return count;
 }
 
-/* Behind a writer that is well ahead, fetches what the next take will need from its cache. */
+/* Fetches what the next take will need from the writer's cache, but nothing that is in use there.
+ */
 static void look_ahead(struct pipe *pipe, int64_t available, int64_t batch) {
+    queue_prefetch(&pipe->reader.head, smaller(available, batch), pipe->reader.typical_size);
     if (pipe->reader.found_few)
         return;
-    queue_prefetch(&pipe->reader.head, batch, pipe->reader.typical_size);
     __builtin_prefetch(&pipe->demand);
     if (available < batch)
         __builtin_prefetch(&pipe->published);
