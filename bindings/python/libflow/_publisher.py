@@ -131,7 +131,7 @@ class Publisher(Generic[T_co]):
         """Share one run, which starts once it has this many subscribers.
 
         With "block" it goes at the pace of the slowest; the other policies are those of `channel`.
-        A subscriber that comes after a failure gets a StreamError that describes it.
+        A subscriber that comes after a failure gets a description of it, not the original object.
         """
         settings = whole_number("subscribers", subscribers), overflow_policy(overflow)
         return held(address_of(lib.flow_broadcast(pointer_to(self._open()), *settings)), self._ties)

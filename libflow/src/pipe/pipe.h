@@ -9,6 +9,7 @@
 #define FLOW_PIPE_H
 
 #include "pipe/bell.h"
+#include "pipe/pace.h"
 #include "pipe/queue.h"
 #include "value/error.h"
 
@@ -42,7 +43,8 @@ struct flow_reader {
     int64_t visible; /* `published`, as last read */
     int64_t turn_start, last_wait, last_sleep;
     size_t typical_size;
-    bool found_few;
+    struct pace pace;
+    bool is_behind; /* the last look found items without any wait */
     bool asks_when_read;
     flow_status ending; /* what every take says from now on */
     flow_error *error;

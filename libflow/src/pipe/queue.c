@@ -1,33 +1,33 @@
 #include "pipe/queue.h"
 
-enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000 };
+enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000, RECLAIM_DISTANCE = 2 * RECLAIM_EVERY };
 
 struct chunk {
     struct chunk *next; /* among leftovers */
     _Alignas(16) char records[CHUNK_SIZE - 16];
 };
 
-/* Takes a chunk's lines back from the reader's cache in one burst, so that the misses overlap.
- * Some processors ignore a prefetch of a line that they already share, but none ignores a store. */
-static void claim(struct chunk *chunk) {
-    for (int ahead = 0; ahead < PREFETCH_DISTANCE; ahead += CACHE_LINE)
-        __builtin_prefetch(chunk->records + ahead, 1);
-    for (size_t at = 0; at < sizeof chunk->records; at += CACHE_LINE)
-        ((volatile char *)chunk->records)[at] = 0;
+/* One burst, so that the misses overlap. Some processors ignore the prefetch of a line that they
+ * already share, but none ignores a store. */
+void queue_reclaim_lines(const struct queue_tail *tail) {
+    ptrdiff_t distance = smaller(tail->end - tail->at, RECLAIM_DISTANCE);
+    for (ptrdiff_t ahead = 0; ahead < distance; ahead += CACHE_LINE) {
+        __builtin_prefetch(tail->at + ahead, 1);
+        ((volatile char *)tail->at)[ahead] = 0;
+    }
 }
 
 static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
     struct chunk *chunk = atomic_exchange(&shared->spare, NULL);
     if (!chunk && !(chunk = malloc(sizeof *chunk)))
         return false;
-    if (tail->at) {
+    if (tail->at)
         *(struct record *)tail->at = (struct record){.kind = RECORD_JUMP, .as.chunk = chunk};
-        claim(chunk);
-    } else {
+    else
         shared->first = chunk;
-    }
     tail->at = chunk->records;
     tail->end = chunk->records + sizeof chunk->records - sizeof(struct record); /* the jump's */
+    queue_reclaim_lines(tail);
     return true;
 }
 

@@ -49,7 +49,10 @@ INLINE size_t inline_length(size_t size) {
            ~(sizeof(struct record) - 1);
 }
 
-enum { PREFETCH_DISTANCE = 12 * CACHE_LINE };
+/* The reader's cache has the lines ahead of the tail, from their last use or from reading ahead.
+ * The writer takes them back every so many bytes, or it would wait for each in turn. */
+enum { RECLAIM_EVERY = 4 * CACHE_LINE };
+void queue_reclaim_lines(const struct queue_tail *tail);
 
 INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
     return length <= (uintptr_t)tail->end - (uintptr_t)tail->at;
@@ -58,9 +61,8 @@ INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
 INLINE struct record *queue_advance(struct queue_tail *tail, size_t length) {
     struct record *record = (struct record *)tail->at;
     tail->at += length;
-    /* The reader's cache still has these lines; fetch them before a fence has to wait for them. */
-    if (tail->end - tail->at > PREFETCH_DISTANCE)
-        __builtin_prefetch(tail->at + PREFETCH_DISTANCE, 1);
+    if (UNLIKELY((uintptr_t)record / RECLAIM_EVERY != (uintptr_t)tail->at / RECLAIM_EVERY))
+        queue_reclaim_lines(tail);
     return record;
 }
 

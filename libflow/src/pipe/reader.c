@@ -7,9 +7,8 @@ enum { UNFENCE_AFTER = 4096 };
 /* The most pauses between looks at a busy writer; each look takes its cache line away. */
 enum { MAX_GAP = 16 };
 
-/* A reader that found only a few new items is on the heels of a busy writer, and would take two
- * cache lines from it for every few items. It stands back for a moment. */
-enum { FEW_ITEMS = 32, STAND_BACK = 2 * MICROSECOND };
+/* Looks are paced after so many items without a sleep, if each may find a stride of them. */
+enum { BUSY_AFTER = 32, MIN_STRIDE = 12 };
 
 static bool is_readable(struct pipe *pipe) {
     bool ended = atomic_load(&pipe->outcome); /* first: the count is final once this is seen */
@@ -88,11 +87,10 @@ static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
     return count;
 }
 
-/* Fetches what the next take will need from the writer's cache, but nothing that is in use there.
- */
+/* Fetches what the next take will need, except for lines that the writer is busy with. */
 static void look_ahead(struct pipe *pipe, int64_t available, int64_t batch) {
     queue_prefetch(&pipe->reader.head, smaller(available, batch), pipe->reader.typical_size);
-    if (pipe->reader.found_few)
+    if (!pipe->reader.is_behind)
         return;
     __builtin_prefetch(&pipe->demand);
     if (available < batch)
@@ -115,12 +113,13 @@ static int64_t count_available(struct pipe *pipe) {
     return smaller(pipe->reader.visible, atomic_load(&pipe->requested)) - PEEK(pipe->reader.taken);
 }
 
-static void stand_back(struct pipe *pipe) {
-    if (!os_is_parallel() || bell_has_rivals(&pipe->readable))
-        return;
-    for (int64_t until = os_now() + STAND_BACK; os_now() < until;)
-        for (int i = 0; i < MAX_GAP; i++)
-            os_relax();
+/* Looks four times a window, and before the writer runs out of demand. True if it waited. */
+static bool keep_pace(struct pipe *pipe, int64_t expected) {
+    flow_reader *reader = &pipe->reader;
+    int64_t stride = smaller(expected - expected / 4, PEEK(pipe->window_items) / 4);
+    return stride >= MIN_STRIDE && PEEK(reader->taken) - reader->last_sleep > BUSY_AFTER &&
+           os_is_parallel() && !bell_has_rivals(&pipe->readable) &&
+           pace_keep(&reader->pace, reader->visible, stride);
 }
 
 static bool await_readable(struct pipe *pipe, int64_t timeout) {
@@ -131,11 +130,10 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
         reader->last_wait = taken;
     }
     int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
-    if (reader->found_few && timeout && expected >= FEW_ITEMS &&
-        taken - reader->last_sleep > FEW_ITEMS)
-        stand_back(pipe);
+    reader->is_behind = !timeout || !keep_pace(pipe, expected);
     if (is_readable(pipe))
         return true;
+    reader->is_behind = false;
     if (timeout == FLOW_BRIEFLY && !expected)
         return false; /* no demand, so nothing to spin for */
     int gap = (int)smaller(1 + expected / 2, MAX_GAP);
@@ -166,7 +164,6 @@ static flow_status await_item(struct pipe *pipe, int64_t timeout) {
             return FLOW_TIMEOUT;
         flow_error *outcome = atomic_load(&pipe->outcome);
         reader->visible = atomic_load(&pipe->published);
-        reader->found_few = count_available(pipe) < FEW_ITEMS;
         if (outcome && reader->visible == PEEK(reader->taken) && !atomic_load(&pipe->stop))
             return status_of(outcome);
     }
