@@ -100,6 +100,16 @@ def test_a_batch_nests(through_java):
     assert pyarrow.record_batch(item["batches"][0]).equals(sample())
 
 
+@pytest.mark.parametrize("faulty", [False, True])
+def test_a_cancelled_c_stream_reports_a_fault_but_not_its_interrupt(java, faulty):
+    java.call("listen")
+    with java.publisher("stalledStream", faulty).reader():
+        wait_until(lambda: java.call("isStalled"))
+    wait_until(lambda: not libflow.streams())
+    reported = java.call("stopListening")
+    assert ["the disk is gone" in each for each in reported] == [True] * faulty
+
+
 @pytest.mark.parametrize("source", ["ipcReader", "ipcStream"])
 class TestJavaSources:
     def test_completion(self, java, source):

@@ -2,8 +2,10 @@ package org.libflow.arrow;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -12,6 +14,9 @@ import org.libflow.ArrowBatch;
 
 /** What libflow finds as a service. Applications do not use it. */
 public final class ArrowAdapter implements ArrowBatch.Adapter {
+  /** Only the text of an error crosses Arrow's C interface, even of one that a cancel caused. */
+  private static final Pattern INTERRUPT = Pattern.compile("Interrupt(ed|edIO)?Exception");
+
   private interface Pull {
     /** Null at the end. */
     ArrowBatch next() throws IOException;
@@ -52,11 +57,19 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
       stream.getNext(structures.array);
       batch = structures.array.snapshot().release == 0 ? null : structures.toBatch();
       return batch;
+    } catch (IOException failure) {
+      throw INTERRUPT.matcher(failure.toString()).find() ? asInterrupt(failure) : failure;
     } finally {
       if (batch == null) {
         structures.close();
       }
     }
+  }
+
+  private static IOException asInterrupt(IOException failure) {
+    IOException interrupt = new InterruptedIOException(failure.getMessage());
+    interrupt.initCause(failure);
+    return interrupt;
   }
 
   private static void release(ArrowArrayStream stream) {
