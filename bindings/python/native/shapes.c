@@ -17,7 +17,7 @@ void shape_release(struct shape *shape) {
     free(shape);
 }
 
-/* Whether it is small, cannot change, and will be this very object if it comes again. */
+/* Whether it is small, cannot change, and is likely to be this very object if it comes again. */
 static bool may_recur(PyObject *value) {
     return PyBool_Check(value) ||
            (PyUnicode_CheckExact(value) && PyUnicode_GetLength(value) <= MAX_WORD_SIZE);

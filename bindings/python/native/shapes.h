@@ -38,7 +38,7 @@ static inline bool is_key_of(const struct field *field, const uint8_t *at, const
            is_same(field->spelling, spelling_of(at, field->size));
 }
 
-/* For a record that had no shape, or not the slot's. Never raises. */
+/* Empties the slot, and now and then fills it with the shape of `record`. Never raises. */
 void shape_note_miss(struct shape_slot *slot, PyObject *record);
 
 /* Removes from a copy the fields that its record turned out not to have, from `first` on. */

@@ -9,8 +9,10 @@ enum { MAX_SPIN = 100 * MICROSECOND, HALVINGS = 5, PROBE_EVERY = 64, PAUSES_PER_
 /* A yield that takes longer than SWITCH_TIME has let another thread run. */
 enum { YIELD_AFTER = 15 * MICROSECOND, SWITCH_TIME = 2 * MICROSECOND, SWITCHES_PER_SLEEP = 8 };
 
-/* Each item earns its stream this many nanoseconds of lingering, which it spends in large sums. */
+/* Each item earns its stream this many nanoseconds of lingering, which it spends in large sums.
+ * Lingering in vain costs a multiple, so a stream that comes in bursts seldom does it. */
 enum { LINGER_PER_ITEM = 250, MIN_LINGER = 250 * MICROSECOND, MAX_LINGER = 2000 * MICROSECOND };
+enum { FAILURE_COST = 8 };
 
 static void note_done(struct note *note, bool taken) {
     (void)taken;
@@ -93,7 +95,7 @@ static int64_t spin_budget(struct spin *spin) {
 /* The peer may be waiting for this very processor. If it is not, a yield only takes resources from
  * whoever shares the core, so the next one comes late. False when it is time to sleep instead: two
  * threads that only yield stay on one processor, and one that wakes is given an idle one. */
-static bool yield_to_peer(struct spin *spin, int64_t now) {
+static bool yield_unless_due_to_sleep(struct spin *spin, int64_t now) {
     uint32_t switches = PEEK(spin->switches) + 1;
     bool yields = switches % SWITCHES_PER_SLEEP;
     if (yields)
@@ -120,7 +122,7 @@ static bool spin_until(struct bell *bell, struct spin *spin, bell_condition read
         if (now - start > budget || bell_has_rivals(bell))
             return false;
         if (now >= yield_at) {
-            if (!yield_to_peer(spin, now))
+            if (!yield_unless_due_to_sleep(spin, now))
                 return false;
             yield_at = now + YIELD_AFTER;
         }
@@ -139,19 +141,19 @@ static bool spin_adaptively(struct bell *bell, struct spin *spin, bell_condition
 }
 
 /* On a busy host, a virtual processor that sleeps may wake on its peer's core. Then every brief
- * spin fails, and both go on sleeping in turns. Staying awake makes the host part them. */
-static bool linger(struct bell *bell, struct spin *spin, bell_condition ready, int64_t limit,
+ * spin fails, and both go on sleeping in turns. Staying awake makes the host part them. A success
+ * here leaves brief spins short, since the waiter may hold a lock for those that its peer needs. */
+static bool linger(struct bell *bell, struct spin *spin, bell_condition ready, int64_t deadline,
                    int gap) {
     int64_t published = PEEK(bell->pipe->published);
-    int64_t unspent = smaller(published - PEEK(spin->items_spent), MAX_LINGER / LINGER_PER_ITEM);
-    int64_t budget = smaller(unspent * LINGER_PER_ITEM, limit);
-    if (budget < MIN_LINGER || PEEK(spin->switches) || !os_is_parallel())
+    int64_t savings = smaller(published - PEEK(spin->spent_up_to), MAX_LINGER / LINGER_PER_ITEM);
+    if (savings < MIN_LINGER / LINGER_PER_ITEM || PEEK(spin->switches) || !os_is_parallel())
         return false;
     int64_t start = os_now();
+    int64_t budget = smaller(savings * LINGER_PER_ITEM, deadline - start);
     bool success = spin_until(bell, spin, ready, budget, gap);
-    POKE(spin->items_spent, published - larger(unspent - (os_now() - start) / LINGER_PER_ITEM, 0));
-    if (success)
-        POKE(spin->failures, 0);
+    int64_t cost = smaller(os_now() - start, budget) / LINGER_PER_ITEM;
+    POKE(spin->spent_up_to, published - savings + (success ? cost : FAILURE_COST * cost));
     return success;
 }
 
@@ -184,5 +186,5 @@ bool bell_wait(struct bell *bell, struct spin *spin, bell_condition ready, int64
     POKE(spin->just_failed, false);
     int64_t limit = timeout > 0 ? timeout : INT64_MAX;
     return (!spun && spin_adaptively(bell, spin, ready, limit, gap)) ||
-           linger(bell, spin, ready, limit, gap) || sleep_until(bell, ready, deadline);
+           linger(bell, spin, ready, deadline, gap) || sleep_until(bell, ready, deadline);
 }

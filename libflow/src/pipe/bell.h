@@ -28,8 +28,8 @@ struct bell {
 /* How long spinning has been worth it lately. Only a hint, so waiters may share it. */
 struct spin {
     _Atomic int32_t failures;
-    _Atomic uint32_t switches;   /* yields in a row that let another thread run */
-    _Atomic int64_t items_spent; /* on lingering */
+    _Atomic uint32_t switches;   /* turns in a row that went to another thread */
+    _Atomic int64_t spent_up_to; /* the last item whose earnings have gone on lingering */
     atomic_bool just_failed;
 };
 

@@ -24,7 +24,7 @@ static inline int64_t pace_interval(const struct pace *pace, int64_t visible, in
 }
 
 /* Spins until the next look is due. False if it was due already. */
-static inline bool pace_keep(struct pace *pace, int64_t visible, int64_t stride) {
+static inline bool pace_await_look(struct pace *pace, int64_t visible, int64_t stride) {
     int64_t due = pace->looked_at + pace_interval(pace, visible, stride);
     int64_t now = os_now();
     bool was_early = now < due;

@@ -44,7 +44,7 @@ struct flow_reader {
     int64_t turn_start, last_wait, last_sleep;
     size_t typical_size;
     struct pace pace;
-    bool is_behind; /* the last look found items without any wait */
+    bool looks_ahead; /* the last look found items without any wait */
     bool asks_when_read;
     flow_status ending; /* what every take says from now on */
     flow_error *error;

@@ -90,7 +90,7 @@ static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
 /* Fetches what the next take will need, except for lines that the writer is busy with. */
 static void look_ahead(struct pipe *pipe, int64_t available, int64_t batch) {
     queue_prefetch(&pipe->reader.head, smaller(available, batch), pipe->reader.typical_size);
-    if (!pipe->reader.is_behind)
+    if (!pipe->reader.looks_ahead)
         return;
     __builtin_prefetch(&pipe->demand);
     if (available < batch)
@@ -114,12 +114,12 @@ static int64_t count_available(struct pipe *pipe) {
 }
 
 /* Looks four times a window, and before the writer runs out of demand. True if it waited. */
-static bool keep_pace(struct pipe *pipe, int64_t expected) {
+static bool stand_back(struct pipe *pipe, int64_t expected) {
     flow_reader *reader = &pipe->reader;
     int64_t stride = smaller(expected - expected / 4, PEEK(pipe->window_items) / 4);
     return stride >= MIN_STRIDE && PEEK(reader->taken) - reader->last_sleep > BUSY_AFTER &&
            os_is_parallel() && !bell_has_rivals(&pipe->readable) &&
-           pace_keep(&reader->pace, reader->visible, stride);
+           pace_await_look(&reader->pace, reader->visible, stride);
 }
 
 static bool await_readable(struct pipe *pipe, int64_t timeout) {
@@ -130,10 +130,10 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
         reader->last_wait = taken;
     }
     int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
-    reader->is_behind = !timeout || !keep_pace(pipe, expected);
+    reader->looks_ahead = !timeout || !stand_back(pipe, expected);
     if (is_readable(pipe))
         return true;
-    reader->is_behind = false;
+    reader->looks_ahead = false;
     if (timeout == FLOW_BRIEFLY && !expected)
         return false; /* no demand, so nothing to spin for */
     int gap = (int)smaller(1 + expected / 2, MAX_GAP);
