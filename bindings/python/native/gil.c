@@ -2,6 +2,7 @@
  * busy, so the loops spin briefly while they hold it, and share it by the clock. */
 #include "native.h"
 
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@ enum {
     GIL_TURN = 8 * MILLISECOND,
     /* A gap this long means that the interpreter has switched threads by itself. */
     GIL_LOST = 4 * MILLISECOND,
+    /* A waiting thread needs about this long to wake and take the GIL. */
+    GIL_HANDOVER = MILLISECOND / 10,
     /* A sleeping task needs up to three rounds of its loop to wake. */
     LOOP_TURN = MILLISECOND,
     SIGNAL_CHECK = 100 * MILLISECOND
@@ -24,6 +27,15 @@ int64_t clock_now(void) {
     return now.tv_sec * (int64_t)(1000 * MILLISECOND) + now.tv_nsec;
 }
 
+/* A waiter that has asked for the GIL is sure to get it. One that brief releases have kept from
+ * asking needs time, and a processor. */
+static void hand_over(const struct turn *turn, int64_t now) {
+    PyThreadState *thread = PyEval_SaveThread();
+    while (turn->released_briefly && clock_now() - now < GIL_HANDOVER)
+        sched_yield();
+    PyEval_RestoreThread(thread);
+}
+
 bool share_gil(struct turn *turn) {
     int64_t now = clock_now();
     bool was_lost = now - turn->last >= GIL_LOST;
@@ -31,8 +43,9 @@ bool share_gil(struct turn *turn) {
     if (!was_lost && now - turn->start < GIL_TURN)
         return true;
     if (!was_lost)
-        PyEval_RestoreThread(PyEval_SaveThread());
+        hand_over(turn, now);
     turn->start = now;
+    turn->released_briefly = false;
     return PyErr_CheckSignals() == 0;
 }
 
@@ -49,12 +62,14 @@ bool loop_turn_is_over(struct turn *turn) {
 /* Only this thread runs signal handlers, so the others need not wake to look. */
 static bool is_main_thread(void) { return syscall(SYS_gettid) == getpid(); }
 
-int wait_without_gil(flow_status (*attempt)(void *subject, int64_t timeout), void *subject,
-                     int64_t timeout) {
+int wait_without_gil(struct turn *turn, flow_status (*attempt)(void *subject, int64_t timeout),
+                     void *subject, int64_t timeout) {
     for (bool sliced = true;; sliced = is_main_thread()) {
         bool is_last = !sliced || (timeout != FLOW_FOREVER && timeout <= SIGNAL_CHECK);
         PyThreadState *thread = PyEval_SaveThread();
+        int64_t released = clock_now();
         flow_status status = attempt(subject, is_last ? timeout : SIGNAL_CHECK);
+        turn->released_briefly |= clock_now() - released < GIL_HANDOVER;
         PyEval_RestoreThread(thread);
         if (status != FLOW_TIMEOUT || is_last)
             return status;

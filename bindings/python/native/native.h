@@ -50,6 +50,7 @@ int64_t clock_now(void);
 /* How long a loop has kept the GIL, or an event loop, to itself. */
 struct turn {
     int64_t start, last;
+    bool released_briefly;
 };
 
 /* For a loop that may run no bytecode: lets other threads and signal handlers in. */
@@ -59,8 +60,8 @@ bool share_gil(struct turn *turn);
 bool loop_turn_is_over(struct turn *turn);
 
 /* Repeats `attempt` without the GIL while it says FLOW_TIMEOUT, heeding Ctrl-C. */
-int wait_without_gil(flow_status (*attempt)(void *subject, int64_t timeout), void *subject,
-                     int64_t timeout);
+int wait_without_gil(struct turn *turn, flow_status (*attempt)(void *subject, int64_t timeout),
+                     void *subject, int64_t timeout);
 
 /* ---- object.c ---- */
 

@@ -44,7 +44,7 @@ static int take_waiting(Reader *self, int64_t timeout) {
     int status = take(self, timeout ? FLOW_BRIEFLY : 0);
     if (status != FLOW_TIMEOUT || !timeout || timeout == FLOW_BRIEFLY)
         return status;
-    return wait_without_gil(take, self, timeout);
+    return wait_without_gil(&self->gil_turn, take, self, timeout);
 }
 
 static int raise_cancelled(const char *why) {

@@ -52,7 +52,7 @@ static int await_demand(Writer *self, int64_t timeout) {
     self->users++;
     status = share_gil(&self->turn) ? (int)flow_writer_wait(self->writer, FLOW_BRIEFLY) : RAISED;
     if (status == FLOW_TIMEOUT)
-        status = wait_without_gil(wait_for_demand, self->writer, timeout);
+        status = wait_without_gil(&self->turn, wait_for_demand, self->writer, timeout);
     leave(self);
     return status;
 }
