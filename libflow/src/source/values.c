@@ -23,7 +23,8 @@ static void *open_cursor(void *context, flow_emitter *emitter) {
     return cursor;
 }
 
-static void step_range(void *state, flow_emitter *emitter) {
+/* Flattened, as calls are most of what an item costs here. */
+__attribute__((flatten)) static void step_range(void *state, flow_emitter *emitter) {
     struct cursor *cursor = state;
     flow_item item = {.kind = FLOW_INT};
     do {
