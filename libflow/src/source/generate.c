@@ -37,8 +37,22 @@ static void finish(struct run *run) {
     flow_subscriber_release(subscriber);
 }
 
-bool generate_may_step(flow_emitter *emitter) {
+int64_t generate_integers(flow_emitter *emitter, int64_t first, int64_t count) {
     struct run *run = CONTAINER_OF(emitter, struct run, emitter);
+    flow_subscriber *subscriber = emitter->subscriber;
+    int64_t wanted = smaller(count, PEEK(run->requested) - run->granted + 1), sent = 0;
+    flow_item item = {.kind = FLOW_INT};
+    do {
+        item.integer = first + sent;
+        subscriber_next(subscriber, &item);
+    } while (++sent < wanted && !PEEK(run->stop));
+    run->granted += sent - 1;
+    emitter->may_emit = false;
+    return sent;
+}
+
+static bool may_step(struct run *run) {
+    flow_emitter *emitter = &run->emitter;
     if (UNLIKELY(emitter->ended || PEEK(run->stop)))
         return false;
     if (UNLIKELY(emitter->may_emit))
@@ -51,7 +65,7 @@ bool generate_may_step(flow_emitter *emitter) {
 }
 
 static void step_while_wanted(struct run *run) {
-    while (generate_may_step(&run->emitter))
+    while (may_step(run))
         run->source->generator.step(run->state, &run->emitter);
     if (run->emitter.ended || PEEK(run->stop))
         finish(run);

@@ -3,7 +3,8 @@
 
 #include "base.h"
 
-/* Whether the next step may start. A step that is cheaper than its own call may loop on this. */
-bool generate_may_step(flow_emitter *emitter);
+/* In place of flow_emit, for a step that counts: emits up to `count` integers from `first`, as far
+ * as there is demand. Returns how many. */
+int64_t generate_integers(flow_emitter *emitter, int64_t first, int64_t count);
 
 #endif

@@ -23,18 +23,14 @@ static void *open_cursor(void *context, flow_emitter *emitter) {
     return cursor;
 }
 
-/* Flattened, as calls are most of what an item costs here. */
-__attribute__((flatten)) static void step_range(void *state, flow_emitter *emitter) {
+static void step_range(void *state, flow_emitter *emitter) {
     struct cursor *cursor = state;
-    flow_item item = {.kind = FLOW_INT};
-    do {
-        item.integer = cursor->next;
-        flow_emit(emitter, &item);
-        if (--cursor->remaining)
-            cursor->next++;
-        else
-            flow_emit_end(emitter, NULL);
-    } while (generate_may_step(emitter));
+    int64_t sent = generate_integers(emitter, cursor->next, cursor->remaining);
+    cursor->remaining -= sent;
+    if (cursor->remaining)
+        cursor->next += sent;
+    else
+        flow_emit_end(emitter, NULL);
 }
 
 static void step_array(void *state, flow_emitter *emitter) {
