@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { COUNT = 20000000, RUNS = 7 };
+enum { COUNT = 20000000, RUNS = 7, BATCH = 32 };
 
 struct total {
     int64_t sum;
@@ -52,8 +52,22 @@ static bool range_map_filter(void) {
     return sum_of(flow_filter(tripled, is_even, NULL, NULL)) == 3LL * (COUNT / 2) * (COUNT / 2 - 1);
 }
 
+/* The pool writes and this thread reads. The two sides of flow_hop might share a pool thread. */
 static bool hop(void) {
-    return sum_of(flow_hop(flow_range(0, COUNT), NULL)) == (int64_t)COUNT * (COUNT - 1) / 2;
+    flow_publisher *range = flow_range(0, COUNT);
+    flow_reader *reader;
+    flow_status status = flow_reader_open(range, NULL, FLOW_READ_AHEAD, &reader);
+    flow_publisher_release(range);
+    if (status != FLOW_OK)
+        return false;
+    flow_item items[BATCH];
+    size_t count;
+    int64_t sum = 0;
+    while (flow_reader_take(reader, items, BATCH, &count, FLOW_FOREVER) == FLOW_OK)
+        for (size_t i = 0; i < count; i++)
+            sum += items[i].integer;
+    flow_reader_close(reader);
+    return sum == (int64_t)COUNT * (COUNT - 1) / 2;
 }
 
 static double nanoseconds(void) {

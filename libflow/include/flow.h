@@ -584,8 +584,9 @@ flow_publisher *flow_batch(flow_publisher *upstream, int64_t count, int64_t max_
  *  Ownership: takes; new. Threads: any. */
 flow_publisher *flow_timeout(flow_publisher *upstream, int64_t limit);
 
-/** Puts a pipe after `upstream`, so that it and its subscriber run on different threads. If it ends
- *  in a pipe already, this only sets the window, which may be NULL.
+/** Puts a pipe after `upstream`, so that it and its subscriber run apart, on libflow's pool. They
+ *  may take turns on one thread until either holds it for a millisecond. If `upstream` ends in a
+ *  pipe already, this only sets the window, which may be NULL.
  *  Ownership: takes; new. Threads: any. */
 flow_publisher *flow_hop(flow_publisher *upstream, const flow_window *window);
 

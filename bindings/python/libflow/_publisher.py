@@ -124,7 +124,7 @@ class Publisher(Generic[T_co]):
         return self._stage(lib.flow_timeout, nanoseconds("the timeout", seconds))
 
     def hop(self, *, window: int | None = None, window_bytes: int | None = None) -> Publisher[T_co]:
-        """Put a window of this size between the stream and whoever runs next, on another thread."""
+        """Put a window of this size between the stream and whoever runs next, so they run apart."""
         return self._stage(lib.flow_hop, [window_of(window, window_bytes)])
 
     def broadcast(self, subscribers: int = 1, *, overflow: Overflow = "block") -> Publisher[T_co]:
