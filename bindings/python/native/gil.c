@@ -29,9 +29,9 @@ int64_t clock_now(void) {
 
 /* A waiter that has asked for the GIL is sure to get it. One that brief releases have kept from
  * asking needs time, and a processor. */
-static void hand_over(const struct turn *turn, int64_t now) {
+static void hand_over(bool released_briefly, int64_t now) {
     PyThreadState *thread = PyEval_SaveThread();
-    while (turn->released_briefly && clock_now() - now < GIL_HANDOVER)
+    while (released_briefly && clock_now() - now < GIL_HANDOVER)
         sched_yield();
     PyEval_RestoreThread(thread);
 }
@@ -43,7 +43,7 @@ bool share_gil(struct turn *turn) {
     if (!was_lost && now - turn->start < GIL_TURN)
         return true;
     if (!was_lost)
-        hand_over(turn, now);
+        hand_over(turn->released_briefly, now);
     turn->start = now;
     turn->released_briefly = false;
     return PyErr_CheckSignals() == 0;
@@ -69,8 +69,9 @@ int wait_without_gil(struct turn *turn, flow_status (*attempt)(void *subject, in
         PyThreadState *thread = PyEval_SaveThread();
         int64_t released = clock_now();
         flow_status status = attempt(subject, is_last ? timeout : SIGNAL_CHECK);
-        turn->released_briefly |= clock_now() - released < GIL_HANDOVER;
+        bool was_brief = clock_now() - released < GIL_HANDOVER;
         PyEval_RestoreThread(thread);
+        turn->released_briefly |= was_brief;
         if (status != FLOW_TIMEOUT || is_last)
             return status;
         if (PyErr_CheckSignals() < 0)

@@ -47,7 +47,7 @@ void free_instance(PyObject *self);
 
 int64_t clock_now(void);
 
-/* How long a loop has kept the GIL, or an event loop, to itself. */
+/* How long a loop has kept the GIL, or an event loop, to itself. The GIL guards it. */
 struct turn {
     int64_t start, last;
     bool released_briefly;
