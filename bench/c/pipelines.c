@@ -1,16 +1,10 @@
 /* pipelines NAME: prints nanoseconds per item, for each of several runs after a warm-up. */
 #include <flow.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 enum { COUNT = 20000000, RUNS = 7, BATCH = 32 };
-
-struct total {
-    int64_t sum;
-    sem_t done;
-};
 
 static void triple(void *context, const flow_item *item, flow_emitter *emitter) {
     (void)context;
@@ -27,29 +21,19 @@ static void on_subscribe(void *self, flow_subscription *subscription) {
     flow_subscription_request(subscription, INT64_MAX);
 }
 
-static void on_next(void *self, const flow_item *item) {
-    ((struct total *)self)->sum += item->integer;
-}
+static void on_next(void *sum, const flow_item *item) { *(int64_t *)sum += item->integer; }
 
-static void release(void *self) { sem_post(&((struct total *)self)->done); }
-
-static int64_t sum_of(flow_publisher *publisher) {
-    static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next,
-                                                        .release = release};
-    static struct total total;
-    total.sum = 0;
-    sem_init(&total.done, 0, 0);
-    flow_subscriber *subscriber = flow_subscriber_new(&callbacks, &total);
-    flow_publisher_subscribe(publisher, subscriber);
-    flow_subscriber_release(subscriber);
-    flow_publisher_release(publisher);
-    sem_wait(&total.done);
-    return total.sum;
-}
-
+/* The whole stream runs inside subscribe. */
 static bool range_map_filter(void) {
+    static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next};
     flow_publisher *tripled = flow_map(flow_range(0, COUNT), triple, NULL, NULL);
-    return sum_of(flow_filter(tripled, is_even, NULL, NULL)) == 3LL * (COUNT / 2) * (COUNT / 2 - 1);
+    flow_publisher *evens = flow_filter(tripled, is_even, NULL, NULL);
+    int64_t sum = 0;
+    flow_subscriber *subscriber = flow_subscriber_new(&callbacks, &sum);
+    flow_publisher_subscribe(evens, subscriber);
+    flow_subscriber_release(subscriber);
+    flow_publisher_release(evens);
+    return sum == 3LL * (COUNT / 2) * (COUNT / 2 - 1);
 }
 
 /* The pool writes and this thread reads. The two sides of flow_hop might share a pool thread. */
