@@ -9,6 +9,9 @@ HERE = Path(__file__).parent
 OPTIONS = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
 # Without these, JDK 24 warns of libflow's native code and of Akka's use of Unsafe.
 PERMISSIONS = "--enable-native-access=ALL-UNNAMED", "-Dsun.misc.unsafe.memory.access=allow"
+# libjvm's destructors free the table of signal handlers while -Xcheck:jni's thread still reads it.
+# This ends the process, with its status, after Python is finalized and before they run.
+SKIP_JVM_DESTRUCTORS = "import ctypes; libc = ctypes.CDLL(None); libc.on_exit(libc._exit, None)\n"
 
 
 def _compile_fixtures():
@@ -43,7 +46,7 @@ class Children:
 
     def python(self, script):
         start = f"from libflow import jvm; jvm.start({self.classpath}, {OPTIONS})\n"
-        return self._run(sys.executable, "-c", start + script)
+        return self._run(sys.executable, "-c", start + SKIP_JVM_DESTRUCTORS + script)
 
     def _run(self, *command, env=None):
         done = support.run(*command, seconds=200, env=self._environment | (env or {}))
