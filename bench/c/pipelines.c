@@ -1,10 +1,10 @@
-/* pipelines NAME: prints nanoseconds per item, for each of several runs after a warm-up. */
+/* pipelines NAME: for each line of input, runs that pipeline and prints nanoseconds per item. */
 #include <flow.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-enum { COUNT = 20000000, RUNS = 7, BATCH = 32 };
+enum { COUNT = 4000000, BATCH = 32 };
 
 static void triple(void *context, const flow_item *item, flow_emitter *emitter) {
     (void)context;
@@ -62,12 +62,12 @@ static double nanoseconds(void) {
 
 int main(int count, char **arguments) {
     bool (*pipeline)(void) = count > 1 && !strcmp(arguments[1], "hop") ? hop : range_map_filter;
-    for (int run = 0; run <= RUNS; run++) {
+    while (getchar() == '\n') {
         double start = nanoseconds();
         if (!pipeline())
             return 1;
-        if (run)
-            printf("%f\n", (nanoseconds() - start) / COUNT);
+        printf("%f\n", (nanoseconds() - start) / COUNT);
+        fflush(stdout);
     }
     return 0;
 }

@@ -1,11 +1,13 @@
 """Measurements that are programs of their own: C, JMH, and the time to a first item."""
 
 import json
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import measure
 import support
@@ -39,7 +41,24 @@ def in_c(name):
         f"-Wl,-rpath,{prefix}/lib",
     )
     support.run("cc", BENCH / "c/pipelines.c", "-o", program, *flags)
-    return {"ns": [float(line) for line in support.run(program, name).stdout.split()]}
+    with subprocess.Popen([program, name], stdin=PIPE, stdout=PIPE, bufsize=0) as child:
+
+        def once():
+            child.stdin.write(b"\n")
+            return float(child.stdout.readline())
+
+        once()
+        return {"ns": [once() for _ in measure.turns(measure.RATE_SAMPLES)]}
+
+
+def give_turns(referee):
+    """JMH connects before each iteration, which also tells that the one before it is over."""
+    referee.settimeout(support.DEADLINE)
+    waiting, _ = referee.accept()
+    for _ in measure.turns(measure.RATE_SAMPLES):
+        waiting.close()
+        waiting, _ = referee.accept()
+    waiting.close()
 
 
 def in_jmh(name):
@@ -49,17 +68,23 @@ def in_jmh(name):
         source = BENCH / "jmh/bench/Pipelines.java"
         processor = "-processor", "org.openjdk.jmh.generators.BenchmarkProcessor"
         support.run("javac", "-cp", classpath, *processor, "-d", scratch, source)
-        support.run(
-            "java", "-cp", classpath, "org.openjdk.jmh.Main", name, "-rf", "json", "-rff", results
-        )
-        return {"ns": json.loads(results.read_text())[0]["primaryMetric"]["rawData"][0]}
+        address = f"{scratch}/referee"
+        jmh = "java", f"-Dreferee={address}", "-cp", classpath, "org.openjdk.jmh.Main", name
+        iterations = "-i", str(measure.RATE_SAMPLES + 1), "-r", f"{measure.RATE_SECONDS * 1000:g}ms"
+        output = "-rf", "json", "-rff", results
+        with (
+            socket.create_server(address, family=socket.AF_UNIX) as referee,
+            subprocess.Popen([*jmh, *iterations, *output], stdout=sys.stderr),
+        ):
+            give_turns(referee)
+        return {"ns": json.loads(results.read_text())[0]["primaryMetric"]["rawData"][0][:-1]}
 
 
 def first_item(contender):
     def once():
         start = time.perf_counter()
         command = sys.executable, "-c", FIRST_ITEM[contender]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=compiled) as child:
+        with subprocess.Popen(command, stdout=PIPE, env=compiled) as child:
             assert child.stdout.readline() == b"7\n"
             first = time.perf_counter()
         return (first - start) * 1000, (time.perf_counter() - first) * 1000

@@ -1,6 +1,10 @@
 package bench;
 
 import io.reactivex.rxjava3.core.Flowable;
+import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -9,21 +13,37 @@ import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
-import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
+import org.openjdk.jmh.infra.IterationParams;
+import org.openjdk.jmh.runner.IterationType;
 
 /** The JVM's counterparts of bench/c/pipelines.c. */
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 @OperationsPerInvocation(Pipelines.COUNT)
 @Warmup(iterations = 3, time = 1)
-@Measurement(iterations = 7, time = 400, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(1)
+@State(Scope.Benchmark)
 public class Pipelines {
   static final int COUNT = 1_000_000;
+
+  /** The contenders take turns, and bench/contenders/programs.py hangs up when it is this one's. */
+  @Setup(Level.Iteration)
+  public void awaitTurn(IterationParams iteration) throws IOException {
+    if (iteration.getType() == IterationType.MEASUREMENT) {
+      var address = UnixDomainSocketAddress.of(System.getProperty("referee"));
+      try (SocketChannel referee = SocketChannel.open(address)) {
+        referee.read(ByteBuffer.allocate(1));
+      }
+    }
+  }
 
   private static void check(long sum, long expected) {
     if (sum != expected) {
