@@ -11,6 +11,7 @@
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* For the small steps of an item's path, which the compiler would weigh one by one. */
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* For exports with the same code: folded into one, they lose the types that abidiff compares. */

@@ -2,30 +2,58 @@
 #include "pipe/pace.h"
 #include "support/harness.h"
 
-static int64_t interval_after(int64_t found, int64_t interval, int64_t stride) {
-    return pace_interval(&(struct pace){.interval = interval, .seen = 1000}, 1000 + found, stride);
+static void look(struct pace *pace, int times, int64_t interval, int64_t found) {
+    pace->interval = interval;
+    while (times--)
+        pace_learn(pace, found);
+}
+
+static struct pace after_looks(int64_t interval, int64_t found) {
+    struct pace pace = {0};
+    look(&pace, 100, interval, found);
+    return pace;
 }
 
 TEST(a_look_is_due_when_a_stride_should_be_there) {
-    assert_int_equal(interval_after(32, 1600, 64), 3200);
-    assert_int_equal(interval_after(128, 1600, 64), 800);
+    struct pace pace = after_looks(1600, 32);
+    assert_in_range(pace_interval(&pace, 32, 64), 3200 * 7 / 8, 3200 * 8 / 7);
+    look(&pace, 20, 1600, 128);
+    assert_in_range(pace_interval(&pace, 128, 64), 800 * 7 / 8, 800 * 8 / 7);
+}
+
+TEST(one_stall_of_the_writer_hardly_moves_the_next_look) {
+    struct pace pace = after_looks(1600, 128);
+    int64_t steady = pace_interval(&pace, 128, 64);
+    look(&pace, 1, SECOND, 16);
+    assert_in_range(pace_interval(&pace, 16, 64), steady, steady * 8 / 7);
+}
+
+TEST(a_slow_writer_that_speeds_up_is_soon_followed) {
+    struct pace pace = {0};
+    look(&pace, 100000, SECOND, 1);
+    look(&pace, 40, 1600, 128);
+    assert_in_range(pace_interval(&pace, 128, 64), 800 * 7 / 8, 800 * 8 / 7);
 }
 
 TEST(a_writer_that_waits_for_answers_is_hardly_kept_waiting) {
-    assert_int_equal(interval_after(0, MAX_INTERVAL, 64), 0);
-    assert_int_equal(interval_after(1, MAX_INTERVAL, 64), INTERVAL_PER_ITEM);
-    assert_int_equal(interval_after(2, MAX_INTERVAL, 64), 2 * INTERVAL_PER_ITEM);
+    struct pace pace = after_looks(MAX_INTERVAL, 1);
+    assert_int_equal(pace_interval(&pace, 0, 64), 0);
+    assert_int_equal(pace_interval(&pace, 1, 64), INTERVAL_PER_ITEM);
+    assert_int_equal(pace_interval(&pace, 2, 64), 2 * INTERVAL_PER_ITEM);
 }
 
 TEST(no_window_or_pause_puts_a_look_off_for_long) {
-    assert_int_equal(interval_after(100, INT64_MAX, 64), MAX_INTERVAL);
-    assert_int_equal(interval_after(100, 1000, INT64_MAX), MAX_INTERVAL);
-    assert_int_equal(interval_after(INT64_MAX / 2, INT64_MAX, INT64_MAX), MAX_INTERVAL);
+    struct pace paused = after_looks(INT64_MAX, 100), busy = after_looks(1000, 100);
+    assert_int_equal(pace_interval(&paused, 100, 64), MAX_INTERVAL);
+    assert_int_equal(pace_interval(&busy, 100, INT64_MAX), MAX_INTERVAL);
+    assert_int_equal(pace_interval(&paused, INT64_MAX / 2, INT64_MAX), MAX_INTERVAL);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_look_is_due_when_a_stride_should_be_there),
+        CASE(one_stall_of_the_writer_hardly_moves_the_next_look),
+        CASE(a_slow_writer_that_speeds_up_is_soon_followed),
         CASE(a_writer_that_waits_for_answers_is_hardly_kept_waiting),
         CASE(no_window_or_pause_puts_a_look_off_for_long),
     };

@@ -1,20 +1,24 @@
 #include "pipe/queue.h"
 
-enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000, RECLAIM_DISTANCE = 2 * RECLAIM_EVERY };
+enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000 };
+enum { RECLAIM_STEP = 4 * CACHE_LINE, RECLAIM_LEAD = 3 * RECLAIM_STEP };
 
 struct chunk {
     struct chunk *next; /* among leftovers */
     _Alignas(16) char records[CHUNK_SIZE - 16];
 };
 
-/* One burst, so that the misses overlap. Some processors ignore the prefetch of a line that they
- * already share, but none ignores a store. */
-void queue_reclaim_lines(const struct queue_tail *tail) {
-    ptrdiff_t distance = smaller(tail->end - tail->at, RECLAIM_DISTANCE);
-    for (ptrdiff_t ahead = 0; ahead < distance; ahead += CACHE_LINE) {
-        __builtin_prefetch(tail->at + ahead, 1);
-        ((volatile char *)tail->at)[ahead] = 0;
-    }
+/* The reader's cache has the lines ahead of the tail, from their last use or from reading ahead.
+ * The writer takes them back in bursts, so that the misses overlap. An early prefetch
+ * does that without waiting; but some processors ignore it for a shared line, and none a store. */
+static void reclaim_lines(struct queue_tail *tail) {
+    char *at = tail->at;
+    ptrdiff_t rest = tail->end - at, step = smaller(rest, RECLAIM_STEP);
+    for (ptrdiff_t ahead = 0; ahead < smaller(rest, RECLAIM_LEAD); ahead += CACHE_LINE)
+        __builtin_prefetch(at + ahead, 1);
+    for (ptrdiff_t ahead = 0; ahead < step; ahead += CACHE_LINE)
+        ((volatile char *)at)[ahead] = 0;
+    tail->reclaimed = at + step;
 }
 
 static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
@@ -27,13 +31,17 @@ static bool extend(struct queue_tail *tail, struct queue_shared *shared) {
         shared->first = chunk;
     tail->at = chunk->records;
     tail->end = chunk->records + sizeof chunk->records - sizeof(struct record); /* the jump's */
-    queue_reclaim_lines(tail);
     return true;
 }
 
 INLINE struct record *reserve(struct queue_tail *tail, struct queue_shared *shared, size_t length) {
-    return queue_has_space(tail, length) || extend(tail, shared) ? queue_advance(tail, length)
-                                                                 : NULL;
+    if (queue_has_space(tail, length))
+        return queue_advance(tail, length);
+    if (length > (uintptr_t)tail->end - (uintptr_t)tail->at && !extend(tail, shared))
+        return NULL;
+    struct record *record = queue_advance(tail, length);
+    reclaim_lines(tail);
+    return record;
 }
 
 static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
@@ -48,8 +56,8 @@ static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
     return true;
 }
 
-bool queue_push_any(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
-                    bool detachable) {
+bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                bool detachable) {
     bool scalar = kind_is_scalar(item->kind);
     if (!scalar && (item->object_count || item->size > MAX_INLINE || detachable))
         return push_parcel(tail, shared, item);

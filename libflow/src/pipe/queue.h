@@ -9,7 +9,9 @@
 struct chunk;
 
 struct queue_tail {
-    char *at, *end;
+    char *at;
+    char *reclaimed; /* the end of the lines taken back from the reader's cache */
+    char *end;       /* of the chunk */
 };
 
 struct queue_head {
@@ -49,20 +51,14 @@ INLINE size_t inline_length(size_t size) {
            ~(sizeof(struct record) - 1);
 }
 
-/* The reader's cache has the lines ahead of the tail, from their last use or from reading ahead.
- * The writer takes them back every so many bytes, or it would wait for each in turn. */
-enum { RECLAIM_EVERY = 4 * CACHE_LINE };
-void queue_reclaim_lines(const struct queue_tail *tail);
-
+/* Whether there is room at hand, with no chunk or cache line to get first. */
 INLINE bool queue_has_space(const struct queue_tail *tail, size_t length) {
-    return length <= (uintptr_t)tail->end - (uintptr_t)tail->at;
+    return length <= (uintptr_t)tail->reclaimed - (uintptr_t)tail->at;
 }
 
 INLINE struct record *queue_advance(struct queue_tail *tail, size_t length) {
     struct record *record = (struct record *)tail->at;
     tail->at += length;
-    if (UNLIKELY((uintptr_t)record / RECLAIM_EVERY != (uintptr_t)tail->at / RECLAIM_EVERY))
-        queue_reclaim_lines(tail);
     return record;
 }
 
@@ -71,17 +67,9 @@ INLINE void queue_put_scalar(struct record *record, const flow_item *item) {
                                        : (struct record){item->kind, .as.integer = item->integer};
 }
 
-bool queue_push_any(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
-                    bool detachable);
-
 /* Copies a valid item. One that is `detachable` will not point into a chunk when popped. */
-INLINE bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
-                       bool detachable) {
-    if (!kind_is_scalar(item->kind) || !queue_has_space(tail, sizeof(struct record)))
-        return queue_push_any(tail, shared, item, detachable);
-    queue_put_scalar(queue_advance(tail, sizeof(struct record)), item);
-    return true;
-}
+bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item,
+                bool detachable);
 
 /* Whether the next item, if there is one, is the first of a chunk. */
 INLINE bool queue_is_at_seam(const struct queue_head *head) {

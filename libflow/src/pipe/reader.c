@@ -102,7 +102,6 @@ static size_t pop_batch(struct pipe *pipe, flow_item *items, int64_t available, 
     if (capacity < (uint64_t)batch)
         batch = (int64_t)capacity;
     int64_t wanted = smaller(available, batch);
-    queue_prefetch(&pipe->reader.head, wanted, pipe->reader.typical_size);
     /* A stage's input is drained when its last item is in use, not when that is merely fetched. */
     size_t count = pop(pipe, items, wanted - (PEEK(pipe->is_input) && wanted > 1));
     look_ahead(pipe, available - (int64_t)count, batch);
@@ -113,13 +112,18 @@ static int64_t count_available(struct pipe *pipe) {
     return smaller(pipe->reader.visible, atomic_load(&pipe->requested)) - PEEK(pipe->reader.taken);
 }
 
-/* Looks four times a window, and before the writer runs out of demand. True if it waited. */
+/* Looks a little more than twice a window, and before the writer runs out of demand. So that the
+ * writer has room for that long, credit goes back early. True if it waited. */
 static bool stand_back(struct pipe *pipe, int64_t expected) {
     flow_reader *reader = &pipe->reader;
-    int64_t stride = smaller(expected - expected / 4, PEEK(pipe->window_items) / 4);
-    return stride >= MIN_STRIDE && PEEK(reader->taken) - reader->last_sleep > BUSY_AFTER &&
-           os_is_parallel() && !bell_has_rivals(&pipe->readable) &&
-           pace_await_look(&reader->pace, reader->visible, stride);
+    int64_t window = PEEK(pipe->window_items), taken = PEEK(reader->taken);
+    int64_t stride = smaller(expected - expected / 4, window / 2 - window / 16);
+    if (stride < MIN_STRIDE || taken - reader->last_sleep <= BUSY_AFTER || !os_is_parallel() ||
+        bell_has_rivals(&pipe->readable))
+        return false;
+    if (!PEEK(pipe->ahead) && taken - PEEK(pipe->released) >= window / 4)
+        release_taken(pipe);
+    return pace_await_look(&reader->pace, reader->visible, stride);
 }
 
 static bool await_readable(struct pipe *pipe, int64_t timeout) {
@@ -166,6 +170,8 @@ static flow_status await_item(struct pipe *pipe, int64_t timeout) {
         reader->visible = atomic_load(&pipe->published);
         if (outcome && reader->visible == PEEK(reader->taken) && !atomic_load(&pipe->stop))
             return status_of(outcome);
+        if (!PEEK(pipe->ahead)) /* a channel's writer may move the head */
+            queue_prefetch(&reader->head, count_available(pipe), reader->typical_size);
     }
     return status_of(atomic_load(&pipe->stop));
 }

@@ -1,4 +1,5 @@
 #include "check/trace.h"
+#include "pipe/routine.h"
 #include "pipe/streams.h"
 
 /* Until sizes are known, a source is asked for this many items, and then for this many times the
@@ -120,10 +121,7 @@ INLINE flow_status append(struct pipe *pipe, const flow_item *item) {
         POKE(writer->typical_size, larger(size, typical - (typical + 15) / 16));
         POKE(writer->written_bytes, PEEK(writer->written_bytes) + size);
     }
-    int64_t written = PEEK(writer->written) + 1;
-    POKE(writer->written, written);
-    atomic_store_explicit(&pipe->published, written, memory_order_release);
-    bell_ring_after_release(&pipe->readable);
+    pipe_publish(pipe);
     return FLOW_OK;
 }
 
@@ -167,16 +165,21 @@ static flow_status overflow(struct pipe *pipe, const flow_item *item) {
     return status == FLOW_OK ? append(pipe, item) : status;
 }
 
-flow_status flow_writer_write(flow_writer *writer, const flow_item *item) {
-    struct pipe *pipe = pipe_of_writer(writer);
+OUT_OF_LINE flow_status write_any(struct pipe *pipe, const flow_item *item) {
     flow_status status = admit(pipe, item);
     if (status != FLOW_OK)
         return status;
     return has_room(pipe) ? append(pipe, item) : overflow(pipe, item);
 }
 
-flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
+flow_status flow_writer_write(flow_writer *writer, const flow_item *item) {
     struct pipe *pipe = pipe_of_writer(writer);
+    bool written = within_known_limits(writer) && routine_append(pipe, item);
+    return written ? FLOW_OK : write_any(pipe, item);
+}
+
+OUT_OF_LINE flow_status push_any(struct pipe *pipe, const flow_item *item) {
+    flow_writer *writer = &pipe->writer;
     flow_status status = admit(pipe, item);
     if (status != FLOW_OK)
         return status;
@@ -188,6 +191,11 @@ flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
         bell_is_awaited_after_release(&pipe->demand) && count_claimable(pipe) > 0)
         bell_wake(&pipe->demand);
     return status;
+}
+
+flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    return routine_push(pipe, item) ? FLOW_OK : push_any(pipe, item);
 }
 
 static flow_status finish(struct pipe *pipe, flow_error *error, bool source_knows) {

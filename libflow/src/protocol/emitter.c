@@ -8,7 +8,7 @@ static flow_error too_many = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.1: a step or map may emit one item, and open none; for more, use "
                     "flow_produce or flow_flat_map");
 
-__attribute__((noinline)) static void emit_checked(flow_emitter *emitter, const flow_item *item) {
+OUT_OF_LINE void emit_checked(flow_emitter *emitter, const flow_item *item) {
     flow_error *fault = emitter->may_emit ? item_fault(item) : &too_many;
     if (emitter->ended)
         return;

@@ -1,5 +1,6 @@
 /* From a publisher to a pipe. Its subscribe and request may block, so each runs in a task of its
  * own, and a third brings cancel past them. The publisher is not trusted to keep the rules. */
+#include "pipe/routine.h"
 #include "protocol/publisher.h"
 #include "protocol/subscriber.h"
 
@@ -111,10 +112,15 @@ static void on_sound_subscribe(void *self, flow_subscription *subscription) {
 }
 
 /* The source must hear before its next step. The canceller may be on its way, and yet too late. */
-static void on_sound_next(void *self, const flow_item *item) {
-    struct feed *feed = self;
+OUT_OF_LINE void push_or_cancel(struct feed *feed, const flow_item *item) {
     if (UNLIKELY(flow_writer_push(&feed->pipe->writer, item) != FLOW_OK))
         flow_subscription_cancel(feed->sound);
+}
+
+static void on_sound_next(void *self, const flow_item *item) {
+    struct feed *feed = self;
+    if (!routine_push(feed->pipe, item))
+        push_or_cancel(feed, item);
 }
 
 static void on_next(void *self, const flow_item *item) {
