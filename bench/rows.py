@@ -119,12 +119,15 @@ ROWS["idle"] = Row(
     {"libflow": Figure("flow idle", "with"), "no stream": Figure("flow idle", "without")},
     {},
 )
-add_pair(
-    "c_pipeline",
+ROWS["c_pipeline"] = Row(
     "C: range → map → filter",
-    ("libflow", Figure("programs in_c pipeline")),
-    ("RxJava 3", Figure("programs in_jmh rangeMapFilter")),
-    1,
+    "ns",
+    {
+        "`flow_map_scalar`": Figure("programs in_c map_scalar"),
+        "`flow_map`": Figure("programs in_c map"),
+        "RxJava 3": Figure("programs in_jmh rangeMapFilter"),
+    },
+    {"RxJava 3": 1},
 )
 add_pair(
     "c_hop",

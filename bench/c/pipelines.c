@@ -6,7 +6,13 @@
 
 enum { COUNT = 4000000, BATCH = 32 };
 
-static void triple(void *context, const flow_item *item, flow_emitter *emitter) {
+static void triple(void *context, const flow_item *item, flow_item *result) {
+    (void)context;
+    result->kind = FLOW_INT;
+    result->integer = item->integer * 3;
+}
+
+static void emit_triple(void *context, const flow_item *item, flow_emitter *emitter) {
     (void)context;
     flow_emit(emitter, &(flow_item){.kind = FLOW_INT, .integer = item->integer * 3});
 }
@@ -24,9 +30,8 @@ static void on_subscribe(void *self, flow_subscription *subscription) {
 static void on_next(void *sum, const flow_item *item) { *(int64_t *)sum += item->integer; }
 
 /* The whole stream runs inside subscribe. */
-static bool range_map_filter(void) {
+static bool sum_evens(flow_publisher *tripled) {
     static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next};
-    flow_publisher *tripled = flow_map(flow_range(0, COUNT), triple, NULL, NULL);
     flow_publisher *evens = flow_filter(tripled, is_even, NULL, NULL);
     int64_t sum = 0;
     flow_subscriber *subscriber = flow_subscriber_new(&callbacks, &sum);
@@ -35,6 +40,12 @@ static bool range_map_filter(void) {
     flow_publisher_release(evens);
     return sum == 3LL * (COUNT / 2) * (COUNT / 2 - 1);
 }
+
+static bool map_scalar(void) {
+    return sum_evens(flow_map_scalar(flow_range(0, COUNT), triple, NULL, NULL));
+}
+
+static bool map(void) { return sum_evens(flow_map(flow_range(0, COUNT), emit_triple, NULL, NULL)); }
 
 /* The pool writes and this thread reads. The two sides of flow_hop might share a pool thread. */
 static bool hop(void) {
@@ -61,7 +72,8 @@ static double nanoseconds(void) {
 }
 
 int main(int count, char **arguments) {
-    bool (*pipeline)(void) = count > 1 && !strcmp(arguments[1], "hop") ? hop : range_map_filter;
+    const char *name = count > 1 ? arguments[1] : "";
+    bool (*pipeline)(void) = !strcmp(name, "hop") ? hop : !strcmp(name, "map") ? map : map_scalar;
     while (getchar() == '\n') {
         double start = nanoseconds();
         if (!pipeline())

@@ -31,7 +31,7 @@ jpype.JClass("bench.First").publisher().subscribe(subscriber)
 
 
 def in_c(name):
-    prefix, program = support.BUILD / "prefix", support.BUILD / "c" / "pipelines"
+    prefix, program = support.BUILD / "prefix", support.BUILD / "c" / f"pipeline-{name}"
     flags = (
         "-O2",
         "-fno-plt",

@@ -11,16 +11,16 @@ static bool is_high(void *threshold, const flow_item *item) {
     return item->real > *(const double *)threshold;
 }
 
-static void to_millivolts(void *context, const flow_item *item, flow_emitter *emitter) {
+static void to_millivolts(void *context, const flow_item *item, flow_item *result) {
     (void)context;
-    int64_t millivolts = llround(item->real * MILLIVOLTS_PER_VOLT);
-    flow_emit(emitter, &(flow_item){.kind = FLOW_INT, .integer = millivolts});
+    *result = (flow_item){.kind = FLOW_INT, .integer = llround(item->real * MILLIVOLTS_PER_VOLT)};
 }
 
 int main(void) {
     static double threshold = 0.75;
     flow_publisher *volts = flow_filter(sensor_open("mic0", RATE), is_high, &threshold, NULL);
-    flow_publisher *readings = flow_take(flow_map(volts, to_millivolts, NULL, NULL), READINGS);
+    flow_publisher *readings =
+        flow_take(flow_map_scalar(volts, to_millivolts, NULL, NULL), READINGS);
 
     flow_reader *reader;
     flow_status status = flow_reader_open(readings, NULL, FLOW_READ_AHEAD, &reader);

@@ -16,6 +16,7 @@ static flow_publisher *open_channel(flow_writer **writer) {
 
 TEST(bad_arguments_give_a_publisher_that_says_so) {
     expect_refusal(flow_map(counting(1, NULL), NULL, track(), untrack), FLOW_EINVAL, "map");
+    expect_refusal(flow_map_scalar(counting(1, NULL), NULL, track(), untrack), FLOW_EINVAL, "map");
     expect_refusal(flow_filter(counting(1, NULL), NULL, track(), untrack), FLOW_EINVAL, "filter");
     expect_refusal(flow_flat_map(counting(1, NULL), 1, NULL, track(), untrack), FLOW_EINVAL, "map");
     expect_refusal(flow_take(counting(1, NULL), -1), FLOW_EINVAL, "take");

@@ -1,12 +1,36 @@
 #include "protocol/emitter.h"
 
-#include "protocol/subscriber.h"
 #include "value/error.h"
-#include "value/item.h"
 
 static flow_error too_many = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.1: a step or map may emit one item, and open none; for more, use "
                     "flow_produce or flow_flat_map");
+static flow_error not_scalar = STATIC_ERROR(
+    FLOW_EINVAL, "the result of flow_map_scalar must be a FLOW_BOOL, FLOW_INT or FLOW_FLOAT; set "
+                 "its kind, or use flow_map for other values");
+
+static void send_mapped(void *emitter, const flow_item *item) { emitter_map(emitter, item); }
+static void send_filtered(void *emitter, const flow_item *item) { emitter_filter(emitter, item); }
+
+void emitter_open(flow_emitter *emitter, flow_subscriber *subscriber, const struct fusion *fusion) {
+    *emitter = (flow_emitter){.send = fusion->map ? send_mapped : send_filtered,
+                              .target = emitter,
+                              .subscriber = flow_subscriber_retain(subscriber),
+                              .fusion = *fusion};
+    flow_publisher_retain(fusion->last);
+    if (!fusion->last && !trace_enabled) {
+        emitter->send = subscriber->callbacks.on_next;
+        emitter->target = subscriber->self;
+    }
+}
+
+void emitter_close(flow_emitter *emitter) {
+    flow_subscriber_release(emitter->subscriber);
+    emitter->subscriber = NULL;
+    flow_publisher_release(emitter->fusion.last);
+}
+
+void emitter_refuse_result(flow_emitter *emitter) { flow_emit_end(emitter, &not_scalar); }
 
 OUT_OF_LINE void emit_checked(flow_emitter *emitter, const flow_item *item) {
     flow_error *fault = emitter->may_emit ? item_fault(item) : &too_many;
@@ -17,7 +41,7 @@ OUT_OF_LINE void emit_checked(flow_emitter *emitter, const flow_item *item) {
         return;
     }
     emitter->may_emit = false;
-    subscriber_next(emitter->subscriber, item);
+    emitter_send(emitter, item);
 }
 
 void flow_emit(flow_emitter *emitter, const flow_item *item) {
@@ -26,7 +50,7 @@ void flow_emit(flow_emitter *emitter, const flow_item *item) {
         return;
     }
     emitter->may_emit = false;
-    subscriber_next(emitter->subscriber, item);
+    emitter_send(emitter, item);
 }
 
 void flow_emit_end(flow_emitter *emitter, flow_error *error) {

@@ -18,56 +18,55 @@ struct run {
 
     /* These belong to whoever is draining. */
     void *state;
-    int64_t granted; /* items emitted, and the one that may be */
     flow_emitter emitter;
 };
 
 /* Signals the end unless cancelled, and lets the subscriber go (rule 3.13). */
 static void finish(struct run *run) {
-    flow_subscriber *subscriber = run->emitter.subscriber;
-    run->emitter.subscriber = NULL;
     if (run->source->generator.close)
         run->source->generator.close(run->state);
     flow_publisher_release(&run->source->publisher);
 
     flow_error *stop = atomic_load(&run->stop);
     if (stop != &pipe_cancelled)
-        subscriber_end(subscriber, stop ? stop : run->emitter.error);
+        subscriber_end(run->emitter.subscriber, stop ? stop : run->emitter.error);
     (stop ? error_discard : flow_error_release)(run->emitter.error);
-    flow_subscriber_release(subscriber);
+    emitter_close(&run->emitter);
+}
+
+INLINE bool is_over(const struct run *run) {
+    return UNLIKELY(run->emitter.ended || PEEK(run->stop));
+}
+
+INLINE int64_t count_up(struct run *run, int64_t first, int64_t count, bool maps) {
+    flow_emitter *emitter = &run->emitter;
+    flow_item item = {.kind = FLOW_INT};
+    int64_t made = 0;
+    do {
+        item.integer = first + made;
+        if (maps)
+            emitter_map(emitter, &item);
+        else
+            emitter->send(emitter->target, &item);
+    } while (++made < count && !is_over(run));
+    emitter->sent += made;
+    return made;
 }
 
 int64_t generate_integers(flow_emitter *emitter, int64_t first, int64_t count) {
     struct run *run = CONTAINER_OF(emitter, struct run, emitter);
-    flow_subscriber *subscriber = emitter->subscriber;
-    int64_t wanted = smaller(count, PEEK(run->requested) - run->granted + 1), sent = 0;
-    flow_item item = {.kind = FLOW_INT};
-    do {
-        item.integer = first + sent;
-        subscriber_next(subscriber, &item);
-    } while (++sent < wanted && !PEEK(run->stop));
-    run->granted += sent - 1;
-    emitter->may_emit = false;
-    return sent;
-}
-
-static bool may_step(struct run *run) {
-    flow_emitter *emitter = &run->emitter;
-    if (UNLIKELY(emitter->ended || PEEK(run->stop)))
-        return false;
-    if (UNLIKELY(emitter->may_emit))
-        return true; /* the last step emitted nothing */
-    if (UNLIKELY(run->granted == PEEK(run->requested)))
-        return false;
-    run->granted++;
-    emitter->may_emit = true;
-    return true;
+    count = smaller(count, PEEK(run->requested) - emitter->sent);
+    /* Two loops, as a branch in one would nearly double the cost of a plain range. */
+    return emitter->fusion.map ? count_up(run, first, count, true)
+                               : count_up(run, first, count, false);
 }
 
 static void step_while_wanted(struct run *run) {
-    while (may_step(run))
+    while (!is_over(run) && run->emitter.sent < PEEK(run->requested)) {
+        run->emitter.may_emit = true;
         run->source->generator.step(run->state, &run->emitter);
-    if (run->emitter.ended || PEEK(run->stop))
+    }
+    if (is_over(run))
         finish(run);
 }
 
@@ -108,7 +107,8 @@ static void release(void *self) {
     free(self);
 }
 
-static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
+static void subscribe_fused(flow_publisher *publisher, flow_subscriber *subscriber,
+                            const struct fusion *fusion) {
     static const flow_subscription_callbacks callbacks = {sizeof callbacks, request, cancel,
                                                           release};
     struct run *run = calloc(1, sizeof *run);
@@ -118,7 +118,7 @@ static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
         return;
     }
     run->source = (struct generate *)flow_publisher_retain(publisher);
-    run->emitter.subscriber = flow_subscriber_retain(subscriber);
+    emitter_open(&run->emitter, subscriber, fusion);
     run->state = publisher->context;
     atomic_store(&run->wakeups, 1); /* no signal may overlap on_subscribe */
     if (run->source->generator.open)
@@ -128,8 +128,13 @@ static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
     flow_subscription_release(subscription);
 }
 
+static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
+    subscribe_fused(publisher, subscriber, &(struct fusion){0});
+}
+
 flow_publisher *flow_generate(const char *name, const flow_generator *generator, void *context) {
-    static const struct publisher_kind kind = {.subscribe = subscribe};
+    static const struct publisher_kind kind = {.subscribe = subscribe,
+                                               .subscribe_fused = subscribe_fused};
     flow_generator table;
     table_copy(&table, sizeof table, generator);
     if (!table.step) {

@@ -25,10 +25,10 @@ static void *open_cursor(void *context, flow_emitter *emitter) {
 
 static void step_range(void *state, flow_emitter *emitter) {
     struct cursor *cursor = state;
-    int64_t sent = generate_integers(emitter, cursor->next, cursor->remaining);
-    cursor->remaining -= sent;
+    int64_t made = generate_integers(emitter, cursor->next, cursor->remaining);
+    cursor->remaining -= made;
     if (cursor->remaining)
-        cursor->next += sent;
+        cursor->next += made;
     else
         flow_emit_end(emitter, NULL);
 }

@@ -1,4 +1,6 @@
-/* Stages that pass each item straight on, with no queue and no thread: map, filter and take. */
+/* Stages that pass each item straight on, with no queue and no thread: map and take. */
+#include "stage/relay.h"
+
 #include "protocol/emitter.h"
 #include "protocol/publisher.h"
 #include "protocol/subscriber.h"
@@ -6,7 +8,6 @@
 struct stage {
     flow_publisher publisher;
     flow_map_fn map;
-    bool (*keep)(void *context, const flow_item *item);
     void (*on_next)(void *relay, const flow_item *item);
     int64_t limit; /* INT64_MAX for none */
 };
@@ -24,6 +25,7 @@ struct relay {
 
     /* These belong to upstream's signals. */
     flow_emitter emitter;
+    int64_t received; /* less the dropped items that have been requested again */
     int64_t remaining;
     bool done;
 };
@@ -108,35 +110,37 @@ static void on_subscribe(void *self, flow_subscription *upstream) {
         finish_taking(relay);
 }
 
+/* After each item. One that was dropped is requested again. */
+INLINE void follow_up(struct relay *relay) {
+    if (UNLIKELY(relay->emitter.ended)) {
+        if (!relay->done)
+            finish(relay, relay->emitter.error, true);
+    } else if (UNLIKELY(PEEK(relay->requested) != INT64_MAX) &&
+               relay->received > relay->emitter.sent) {
+        relay->received--;
+        request(relay, 1);
+    }
+}
+
 static void on_map(void *self, const flow_item *item) {
     struct relay *relay = self;
     if (UNLIKELY(relay->done))
         return;
+    relay->received++;
     relay->emitter.may_emit = true;
     relay->stage->map(relay->stage->publisher.context, item, &relay->emitter);
-    if (UNLIKELY(relay->emitter.ended))
-        finish(relay, relay->emitter.error, true);
-    else if (relay->emitter.may_emit && PEEK(relay->requested) != INT64_MAX)
-        flow_subscription_request(relay->upstream, 1);
-}
-
-static void on_filter(void *self, const flow_item *item) {
-    struct relay *relay = self;
-    if (UNLIKELY(relay->done))
-        return;
-    if (relay->stage->keep(relay->stage->publisher.context, item))
-        subscriber_next(relay->emitter.subscriber, item);
-    else if (PEEK(relay->requested) != INT64_MAX)
-        flow_subscription_request(relay->upstream, 1);
+    follow_up(relay);
 }
 
 static void on_take(void *self, const flow_item *item) {
     struct relay *relay = self;
-    if (relay->done || !relay->remaining)
+    if (UNLIKELY(relay->done || !relay->remaining))
         return;
+    relay->received++;
     bool last = --relay->remaining == 0;
-    subscriber_next(relay->emitter.subscriber, item);
-    if (last)
+    emitter_send(&relay->emitter, item);
+    follow_up(relay);
+    if (UNLIKELY(last))
         finish_taking(relay);
 }
 
@@ -163,24 +167,26 @@ static void on_complete(void *self) { on_error(self, NULL); }
 static void release_subscriber(void *self) {
     struct relay *relay = self;
     flow_error_release(relay->emitter.error);
-    flow_subscriber_release(relay->emitter.subscriber);
+    emitter_close(&relay->emitter);
     flow_publisher_release(&relay->stage->publisher);
     release_relay(relay);
 }
 
-static void subscribe(flow_publisher *publisher, flow_subscriber *downstream) {
+static void subscribe_fused(flow_publisher *publisher, flow_subscriber *downstream,
+                            const struct fusion *fusion) {
     struct stage *stage = (struct stage *)publisher;
     const flow_subscriber_callbacks callbacks = {
         sizeof callbacks, on_subscribe, publisher->keeps_rules ? stage->on_next : on_unchecked,
         on_error,         on_complete,  release_subscriber};
     struct relay *relay = malloc(sizeof *relay);
-    if (relay)
+    if (relay) {
         *relay = (struct relay){.refs = 1,
                                 .stage = (struct stage *)flow_publisher_retain(publisher),
                                 .limit = stage->limit,
                                 .is_sound = publisher->keeps_rules,
-                                .remaining = stage->limit,
-                                .emitter.subscriber = flow_subscriber_retain(downstream)};
+                                .remaining = stage->limit};
+        emitter_open(&relay->emitter, downstream, fusion);
+    }
     flow_subscriber *subscriber = relay ? flow_subscriber_new(&callbacks, relay) : NULL;
     if (!subscriber) {
         subscriber_refuse(downstream, &error_no_memory);
@@ -190,37 +196,36 @@ static void subscribe(flow_publisher *publisher, flow_subscriber *downstream) {
     flow_subscriber_release(subscriber);
 }
 
-static flow_publisher *relay_new(const char *name, flow_publisher *upstream, struct stage settings,
-                                 void *context, flow_release_fn release) {
-    static const struct publisher_kind kind = {.subscribe = subscribe};
+static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
+    subscribe_fused(publisher, subscriber, &(struct fusion){0});
+}
+
+static flow_publisher *relay_new(const char *name, flow_publisher *upstream, flow_map_fn map,
+                                 int64_t limit, void *context, flow_release_fn release) {
+    static const struct publisher_kind kind = {.subscribe = subscribe,
+                                               .subscribe_fused = subscribe_fused};
     struct stage *stage = stage_new(&kind, sizeof *stage, name, upstream, context, release);
     if (stage) {
-        stage->map = settings.map;
-        stage->keep = settings.keep;
-        stage->limit = settings.limit;
-        stage->on_next = stage->map ? on_map : stage->keep ? on_filter : on_take;
+        stage->map = map;
+        stage->limit = limit;
+        stage->on_next = map ? on_map : on_take;
         stage->publisher.keeps_rules = upstream->keeps_rules;
     }
     return (flow_publisher *)stage;
 }
 
-flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
-                         flow_release_fn release) {
-    flow_publisher *stage = relay_new(
-        "map", upstream, (struct stage){.map = map, .limit = INT64_MAX}, context, release);
-    return map ? stage : stage_invalid(stage, "map needs a function");
+flow_publisher *relay_plain(flow_publisher *upstream) {
+    return relay_new("", upstream, NULL, INT64_MAX, NULL, NULL);
 }
 
-flow_publisher *flow_filter(flow_publisher *upstream,
-                            bool (*keep)(void *context, const flow_item *item), void *context,
-                            flow_release_fn release) {
-    flow_publisher *stage = relay_new(
-        "filter", upstream, (struct stage){.keep = keep, .limit = INT64_MAX}, context, release);
-    return keep ? stage : stage_invalid(stage, "filter needs a function");
+flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
+                         flow_release_fn release) {
+    flow_publisher *stage = relay_new("map", upstream, map, INT64_MAX, context, release);
+    return map ? stage : stage_invalid(stage, "map needs a function");
 }
 
 flow_publisher *flow_take(flow_publisher *upstream, int64_t count) {
     if (count < 0)
         return stage_invalid(upstream, "take: the count must be 0 or more");
-    return relay_new("take", upstream, (struct stage){.limit = count}, NULL, NULL);
+    return relay_new("take", upstream, NULL, count, NULL, NULL);
 }

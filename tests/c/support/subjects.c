@@ -174,6 +174,11 @@ static void emit_same(void *context, const flow_item *item, flow_emitter *emitte
     flow_emit(emitter, item);
 }
 
+static void copy_number(void *context, const flow_item *item, flow_item *result) {
+    (void)context;
+    *result = *INT(item->integer);
+}
+
 static bool keep_all(void *context, const flow_item *item) { return context && item; }
 
 static flow_publisher *just(void *context, const flow_item *item) {
@@ -188,6 +193,12 @@ flow_publisher *identity_hop(flow_publisher *up) { return flow_hop(up, WINDOW(4)
 static flow_publisher *filter(flow_publisher *up) {
     return flow_filter(up, keep_all, track(), untrack);
 }
+static flow_publisher *map_scalar(flow_publisher *up) {
+    return flow_map_scalar(up, copy_number, track(), untrack);
+}
+static flow_publisher *fused(flow_publisher *up) { return filter(map_scalar(up)); }
+static flow_publisher *fused_range(int64_t count) { return fused(range(count)); }
+static flow_publisher *relayed(flow_publisher *up) { return filter(fused(map_scalar(up))); }
 static flow_publisher *take(flow_publisher *up) { return flow_take(up, INT64_C(2) * MANY); }
 static flow_publisher *narrow_hop(flow_publisher *up) { return flow_hop(up, WINDOW(1, 1)); }
 static flow_publisher *batch(flow_publisher *up) { return flow_batch(up, 1, FLOW_FOREVER); }
@@ -239,6 +250,10 @@ const struct subject subjects[] = {
     {"channel", .source = channel, .one_run = true},
     {"map", .stage = identity_map},
     {"filter", .stage = filter},
+    {"map_scalar", .stage = map_scalar},
+    {"fused_into_generate", .stage = fused},
+    {"fused_into_range", .infallible = fused_range},
+    {"fused_into_relays", .stage = relayed},
     {"take", .stage = take},
     {"hop", .stage = identity_hop},
     {"hop_with_window_of_one", .stage = narrow_hop},
