@@ -27,10 +27,14 @@ TABLE = f"""create table orders as select x - 1 as id, 'row ' || x as name,
 QUERY = "select * from orders limit ?"
 
 
+def await_turn():
+    print(flush=True)
+    sys.stdin.readline()
+
+
 def turns(count=SAMPLES):
     for turn in range(count):
-        print(flush=True)
-        sys.stdin.readline()
+        await_turn()
         yield turn
 
 

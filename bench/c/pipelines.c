@@ -79,7 +79,7 @@ int main(int count, char **arguments) {
         if (!pipeline())
             return 1;
         printf("%f\n", (nanoseconds() - start) / COUNT);
-        fflush(stdout);
+        (void)fflush(stdout);
     }
     return 0;
 }

@@ -54,11 +54,10 @@ def in_c(name):
 def give_turns(referee):
     """JMH connects before each iteration, which also tells that the one before it is over."""
     referee.settimeout(support.DEADLINE)
-    waiting, _ = referee.accept()
-    for _ in measure.turns(measure.RATE_SAMPLES):
-        waiting.close()
-        waiting, _ = referee.accept()
-    waiting.close()
+    for _ in range(measure.RATE_SAMPLES):
+        with referee.accept()[0]:
+            measure.await_turn()
+    referee.accept()[0].close()
 
 
 def in_jmh(name):
@@ -72,10 +71,9 @@ def in_jmh(name):
         jmh = "java", f"-Dreferee={address}", "-cp", classpath, "org.openjdk.jmh.Main", name
         iterations = "-i", str(measure.RATE_SAMPLES + 1), "-r", f"{measure.RATE_SECONDS * 1000:g}ms"
         output = "-rf", "json", "-rff", results
-        with (
-            socket.create_server(address, family=socket.AF_UNIX) as referee,
-            subprocess.Popen([*jmh, *iterations, *output], stdout=sys.stderr),
-        ):
+        referee = socket.create_server(address, family=socket.AF_UNIX)
+        # The referee closes first, or a failure here would leave JMH waiting for its turn.
+        with subprocess.Popen([*jmh, *iterations, *output], stdout=sys.stderr), referee:
             give_turns(referee)
         return {"ns": json.loads(results.read_text())[0]["primaryMetric"]["rawData"][0][:-1]}
 

@@ -556,9 +556,9 @@ typedef void (*flow_map_fn)(void *context, const flow_item *item, flow_emitter *
 flow_publisher *flow_map(flow_publisher *upstream, flow_map_fn map, void *context,
                          flow_release_fn release);
 
-/** As flow_map, and faster, where each item gives one boolean or number. `map` fills `result`,
- * which starts zeroed; any other kind fails the stream with FLOW_EINVAL. Ownership: takes
- * `upstream` and `context`; new. Threads: any. */
+/** A faster map, for when every item gives one boolean or number. It can neither drop an item nor
+ *  end the stream. `map` fills `result`, which starts zeroed; any other kind is FLOW_EINVAL.
+ *  Ownership: takes `upstream` and `context`; new. Threads: any. */
 flow_publisher *flow_map_scalar(flow_publisher *upstream,
                                 void (*map)(void *context, const flow_item *item,
                                             flow_item *result),

@@ -235,7 +235,7 @@ TEST(a_result_that_is_no_scalar_fails_the_stream_after_the_items_before_it) {
             record(&recorder, chain);
             recorder_request(&recorder, INT64_MAX);
             recorder_expect_end(&recorder, 3, FLOW_EINVAL);
-            assert_contains(flow_error_get(recorder.error)->message, "use flow_map for other");
+            assert_contains(flow_error_get(recorder.error)->message, "use flow_map");
             recorder_close(&recorder);
         }
     }
@@ -259,6 +259,56 @@ TEST(cancel_stops_a_source_whose_items_are_all_dropped) {
     }
 }
 
+/* These end their upstream, as a function that requests may, if that signals inside request. */
+static void end_upstream(void *puppet) {
+    flow_subscriber_on_complete(((struct puppet *)puppet)->subscriber);
+}
+
+static void end_then_emit(void *puppet, const flow_item *item, flow_emitter *emitter) {
+    end_upstream(puppet);
+    flow_emit(emitter, item);
+}
+
+static void end_then_fill(void *puppet, const flow_item *item, flow_item *result) {
+    end_upstream(puppet);
+    *result = *item;
+}
+
+static bool end_then_keep(void *puppet, const flow_item *item) {
+    end_upstream(puppet);
+    return item != NULL;
+}
+
+static void end_then_fail(void *puppet, const flow_item *item, flow_emitter *emitter) {
+    end_then_emit(puppet, item, emitter);
+    flow_emit_end(emitter, boom());
+}
+
+static void expect_only_completion(struct puppet *puppet, flow_publisher *chain) {
+    struct collector collector = {1, 1};
+    collect(&collector, chain);
+    flow_publisher_release(chain);
+    flow_subscriber_on_next(puppet_start(puppet, 1), INT(0));
+    flow_subscription_release(collector.subscription);
+    puppet_close(puppet);
+    assert_true(collector.completed);
+    assert_int_equal(collector.values.count, 0);
+}
+
+TEST(rule_1_7_no_item_follows_an_end_that_came_inside_a_function) {
+    struct puppet a = {0}, b = {0}, c = {0};
+    expect_only_completion(&a, flow_map(puppet_publisher(&a), end_then_emit, &a, NULL));
+    expect_only_completion(&b, flow_map_scalar(puppet_publisher(&b), end_then_fill, &b, NULL));
+    expect_only_completion(&c, flow_filter(puppet_publisher(&c), end_then_keep, &c, NULL));
+}
+
+TEST(an_error_of_a_map_that_follows_the_end_reaches_the_hook) {
+    struct puppet puppet = {0};
+    flow_publisher *chain = flow_map(puppet_publisher(&puppet), end_then_fail, &puppet, NULL);
+    expect_only_completion(&puppet, chain);
+    expect_report("boom");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(every_short_chain_agrees_with_a_model),
@@ -266,6 +316,8 @@ int main(void) {
         CASE(a_filter_after_take_asks_for_no_more_than_take_needs),
         CASE(a_result_that_is_no_scalar_fails_the_stream_after_the_items_before_it),
         CASE(cancel_stops_a_source_whose_items_are_all_dropped),
+        CASE(rule_1_7_no_item_follows_an_end_that_came_inside_a_function),
+        CASE(an_error_of_a_map_that_follows_the_end_reaches_the_hook),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,7 +26,7 @@ static void release_taken(struct pipe *pipe) {
 
 static int64_t half_of(int64_t window) { return window - window / 2; }
 
-/* Credit goes back half a window at a time: the writer refills one half while the other is read. */
+/* Credit goes back by half a window at the latest: one half is refilled while the other is read. */
 static void return_credit(struct pipe *pipe) {
     flow_reader *reader = &pipe->reader;
     if (PEEK(pipe->ahead))

@@ -6,8 +6,8 @@ static flow_error too_many = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.1: a step or map may emit one item, and open none; for more, use "
                     "flow_produce or flow_flat_map");
 static flow_error not_scalar = STATIC_ERROR(
-    FLOW_EINVAL, "the result of flow_map_scalar must be a FLOW_BOOL, FLOW_INT or FLOW_FLOAT; set "
-                 "its kind, or use flow_map for other values");
+    FLOW_EINVAL, "the result of flow_map_scalar must be a FLOW_BOOL, FLOW_INT or FLOW_FLOAT, with "
+                 "no size or objects; set only its kind and value, or use flow_map");
 
 static void send_mapped(void *emitter, const flow_item *item) { emitter_map(emitter, item); }
 static void send_filtered(void *emitter, const flow_item *item) { emitter_filter(emitter, item); }

@@ -43,10 +43,10 @@ __attribute__((cold)) void emitter_refuse_result(flow_emitter *emitter);
 
 INLINE void emitter_filter(flow_emitter *emitter, const flow_item *item) {
     const struct fusion *fusion = &emitter->fusion;
-    if (!fusion->keep || fusion->keep(fusion->keep_context, item))
-        subscriber_next(emitter->subscriber, item);
-    else
+    if (fusion->keep && !fusion->keep(fusion->keep_context, item))
         emitter->sent--;
+    else if (!UNLIKELY(emitter->ended))
+        subscriber_next(emitter->subscriber, item);
 }
 
 INLINE void emitter_map(flow_emitter *emitter, const flow_item *item) {

@@ -27,7 +27,7 @@ static struct fused *fused_new(const char *name, flow_publisher *upstream, bool 
     struct fused *stage = stage_new(&kind, sizeof *stage, name, upstream, context, release);
     if (!stage)
         return NULL;
-    stage->publisher.keeps_rules = upstream->keeps_rules;
+    stage->publisher.keeps_rules = stage->publisher.upstream->keeps_rules;
     stage->host = shares ? before->host : upstream;
     stage->fusion = shares ? before->fusion : (struct fusion){0};
     stage->fusion.last = &stage->publisher;
@@ -40,7 +40,7 @@ flow_publisher *flow_map_scalar(flow_publisher *upstream,
                                 void *context, flow_release_fn release) {
     struct fused *stage = fused_new("map", upstream, false, context, release);
     if (!map)
-        return stage_invalid((flow_publisher *)stage, "map needs a function");
+        return stage_invalid((flow_publisher *)stage, "map_scalar needs a function");
     if (stage) {
         stage->fusion.map = map;
         stage->fusion.map_context = context;

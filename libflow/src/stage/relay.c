@@ -63,6 +63,7 @@ static void cancel(void *self) {
 static void finish(struct relay *relay, flow_error *error, bool cancel_upstream) {
     bool heard = !relay->done && !atomic_exchange(&relay->cancelled, true);
     relay->done = true;
+    relay->emitter.ended = true; /* this may be inside a user's function, which has yet to emit */
     if (heard && cancel_upstream)
         flow_subscription_cancel(relay->upstream);
     if (heard)
