@@ -13,6 +13,7 @@ import measure
 import support
 
 BENCH = support.ROOT / "bench"
+FORKS = 5  # each JVM compiles a little differently
 
 FIRST_ITEM = {
     "libflow": """
@@ -57,7 +58,6 @@ def give_turns(referee):
     for _ in range(measure.RATE_SAMPLES):
         with referee.accept()[0]:
             measure.await_turn()
-    referee.accept()[0].close()
 
 
 def in_jmh(name):
@@ -69,13 +69,15 @@ def in_jmh(name):
         support.run("javac", "-cp", classpath, *processor, "-d", scratch, source)
         address = f"{scratch}/referee"
         jmh = "java", f"-Dreferee={address}", "-cp", classpath, "org.openjdk.jmh.Main", name
-        iterations = "-i", str(measure.RATE_SAMPLES + 1), "-r", f"{measure.RATE_SECONDS * 1000:g}ms"
+        iterations = "-f", str(FORKS), "-i", str(measure.RATE_SAMPLES // FORKS)
+        length = "-r", f"{measure.RATE_SECONDS * 1000:g}ms"
         output = "-rf", "json", "-rff", results
         referee = socket.create_server(address, family=socket.AF_UNIX)
         # The referee closes first, or a failure here would leave JMH waiting for its turn.
-        with subprocess.Popen([*jmh, *iterations, *output], stdout=sys.stderr), referee:
+        with subprocess.Popen([*jmh, *iterations, *length, *output], stdout=sys.stderr), referee:
             give_turns(referee)
-        return {"ns": json.loads(results.read_text())[0]["primaryMetric"]["rawData"][0][:-1]}
+        forks = json.loads(results.read_text())[0]["primaryMetric"]["rawData"]
+    return {"ns": [sample for fork in forks for sample in fork]}
 
 
 def first_item(contender):
