@@ -1,5 +1,6 @@
 #include "protocol/publisher.h"
 
+#include "protocol/emitter.h"
 #include "protocol/subscriber.h"
 
 static const flow_window default_window = {.items = 256, .bytes = 16 << 20};
@@ -77,6 +78,8 @@ flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber 
         subscriber_refuse(subscriber, &error_no_memory);
     else if (publisher->kind->subscribe)
         publisher->kind->subscribe(publisher, subscriber);
+    else if (publisher->kind->subscribe_fused)
+        publisher->kind->subscribe_fused(publisher, subscriber, &(struct fusion){0});
     else
         deliver_start(publisher, subscriber);
     return FLOW_OK;

@@ -6,16 +6,16 @@
 struct fusion;
 
 /* A publisher either calls its subscriber or fills a pipe. feed.c and deliver.c turn each kind into
- * the other, so that any consumer can have any publisher. Exactly one of the first three is set. */
+ * the other, so that any consumer can have any publisher. Exactly one of the first four is set. */
 struct publisher_kind {
     void (*subscribe)(flow_publisher *publisher, flow_subscriber *subscriber);
+    /* As `subscribe`, for a publisher whose emitter can run the stages that follow it. */
+    void (*subscribe_fused)(flow_publisher *publisher, flow_subscriber *subscriber,
+                            const struct fusion *fusion);
     /* Takes the writer, and must neither block nor run user code. */
     void (*start)(flow_publisher *publisher, flow_writer *writer);
     /* Hands over a pipe that exists already, or NULL. */
     flow_reader *(*adopt)(flow_publisher *publisher);
-    /* As `subscribe`, for a publisher whose emitter can run the stages that follow it. */
-    void (*subscribe_fused)(flow_publisher *publisher, flow_subscriber *subscriber,
-                            const struct fusion *fusion);
     void (*destroy)(flow_publisher *publisher);
     bool only_sets_window;
 };

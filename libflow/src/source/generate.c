@@ -128,13 +128,8 @@ static void subscribe_fused(flow_publisher *publisher, flow_subscriber *subscrib
     flow_subscription_release(subscription);
 }
 
-static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
-    subscribe_fused(publisher, subscriber, &(struct fusion){0});
-}
-
 flow_publisher *flow_generate(const char *name, const flow_generator *generator, void *context) {
-    static const struct publisher_kind kind = {.subscribe = subscribe,
-                                               .subscribe_fused = subscribe_fused};
+    static const struct publisher_kind kind = {.subscribe_fused = subscribe_fused};
     flow_generator table;
     table_copy(&table, sizeof table, generator);
     if (!table.step) {

@@ -197,14 +197,9 @@ static void subscribe_fused(flow_publisher *publisher, flow_subscriber *downstre
     flow_subscriber_release(subscriber);
 }
 
-static void subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
-    subscribe_fused(publisher, subscriber, &(struct fusion){0});
-}
-
 static flow_publisher *relay_new(const char *name, flow_publisher *upstream, flow_map_fn map,
                                  int64_t limit, void *context, flow_release_fn release) {
-    static const struct publisher_kind kind = {.subscribe = subscribe,
-                                               .subscribe_fused = subscribe_fused};
+    static const struct publisher_kind kind = {.subscribe_fused = subscribe_fused};
     struct stage *stage = stage_new(&kind, sizeof *stage, name, upstream, context, release);
     if (stage) {
         stage->map = map;
