@@ -50,6 +50,7 @@ def add_pair(name, title, ours, theirs, target, unit="ns"):
 
 add_main("longs", "JVM → `for`, `Long`", PEERS, {PER_ITEM: 35, BATCHED: 1})
 add_main("texts", "JVM → `for`, 32-character `String`", PEERS, {PER_ITEM: 25, BATCHED: 1.3})
+ROWS["texts"].figures["per-item, by default"] = Figure("per_item_default texts")
 add_main("records", "JVM → `for`, five-field `Map`", PEERS, {PER_ITEM: 45, BATCHED: 1.2})
 add_main("generator", "generator → JVM, `int`", PEERS, {PER_ITEM: 15, BATCHED: 1})
 add_main(

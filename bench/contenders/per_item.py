@@ -7,7 +7,8 @@ import queue
 import jpype
 import measure
 
-jpype.startJVM(classpath=measure.CLASSPATH, convertStrings=True)
+if not jpype.isJVMStarted():  # by per_item_default
+    jpype.startJVM(classpath=measure.CLASSPATH, convertStrings=True)
 
 Sources, Sink = map(jpype.JClass, ["bench.Sources", "bench.Sink"])
 END = object()
