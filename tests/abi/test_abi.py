@@ -1,7 +1,7 @@
 """The installed library, as a program outside the tree sees it.
 
-LIBFLOW_PREFIX names the prefix of a RelWithDebInfo `cmake --install`. After adding to flow.h,
-renew the baseline by running this file as a script.
+LIBFLOW_PREFIX names the prefix of a RelWithDebInfo `cmake --install`. Each file in released/ is
+one release's ABI, and never changes. For a new release, run this file as a script with its version.
 """
 
 import os
@@ -15,7 +15,8 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-BASELINE = HERE / "libflow.so.1.abi"
+RELEASED = HERE / "released"
+BASELINE = RELEASED / "1.0.abi"
 CLIENT = HERE / "client"
 ABI_CHANGED = 4  # a bit of abidiff's exit status
 
@@ -73,11 +74,13 @@ def compare(directory: Path, baseline: str) -> subprocess.CompletedProcess[str]:
     old, new = directory / "old.abi", directory / "new.abi"
     old.write_text(baseline)
     new.write_text(describe_abi())
-    return subprocess.run(["abidiff", old, new], capture_output=True, text=True, timeout=120)
+    command = "abidiff", "--no-added-syms", old, new
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
-def test_the_abi_matches_its_baseline(tmp_path: Path) -> None:
-    result = compare(tmp_path, BASELINE.read_text())
+@pytest.mark.parametrize("baseline", sorted(RELEASED.glob("*.abi")), ids=lambda file: file.stem)
+def test_every_released_abi_is_unchanged(tmp_path: Path, baseline: Path) -> None:
+    result = compare(tmp_path, baseline.read_text())
     assert result.returncode == 0, result.stdout + result.stderr
 
 
@@ -97,8 +100,14 @@ def test_the_comparison_sees_a_break(tmp_path: Path, present: str, past: str, na
     assert named in result.stdout
 
 
-def test_the_baseline_holds_the_whole_header_and_nothing_private() -> None:
-    baseline = BASELINE.read_text()
+def test_a_released_version_node_gains_no_function() -> None:
+    symbols = run("nm", "--dynamic", "--defined-only", library(installed()))
+    released = re.findall(r"<function-decl name='(\w+)'", BASELINE.read_text())
+    assert set(re.findall(r"(\w+)@@FLOW_1\.0\b", symbols)) == set(released)
+
+
+def test_a_baseline_holds_the_whole_header_and_nothing_private() -> None:
+    baseline = describe_abi()
     assert not re.findall(r"path='[^']*/[^']*'", baseline)
     assert set(re.findall(r"<function-decl name='(\w+)'", baseline)) == declared_functions()
     defined = re.findall(r"<class-decl name='(\w+)' size-in-bits", baseline)
@@ -164,4 +173,4 @@ def test_a_client_builds_with_the_cmake_package(tmp_path: Path, prefix: Path) ->
 
 
 if __name__ == "__main__":
-    BASELINE.write_text(describe_abi())
+    (RELEASED / f"{sys.argv[1]}.abi").write_text(describe_abi())
