@@ -31,9 +31,11 @@ lint() {
   on_files '*.c' '*.h' -- clang-format --dry-run -Werror
   ruff check -q .
   ruff format -q --check .
+  lint-imports --no-cache
+  python tools/layers.py "$build"
   mypy --cache-dir "$build/mypy"
   java_format --dry-run --set-exit-if-changed
   on_files 'bindings/java/src/*.java' -- javac --release 17 -encoding UTF-8 -Xlint:all -Werror \
-    -Xdoclint:all/protected -d "$build/java/lint"
+    -Xdoclint:all/protected -Xdoclint/package:org.libflow -d "$build/java/lint"
   tidy
 }

@@ -10,7 +10,7 @@ cmake_path(GET jdk PARENT_PATH jdk)
 set(JNI_INCLUDES ${jdk}/include ${jdk}/include/linux CACHE INTERNAL "")
 
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
-set(header ${CMAKE_CURRENT_BINARY_DIR}/include/org_libflow_Core.h)
+set(header ${CMAKE_CURRENT_BINARY_DIR}/include/org_libflow_core_Core.h)
 set(compiled ${CMAKE_CURRENT_BINARY_DIR}/compiled.stamp)
 file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS src/main/java/*.java)
 # Inline concatenation: the default links each call site at run time, which delays the first item.
@@ -34,15 +34,16 @@ set_target_properties(flow_jni PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPA
 
 set(jar ${PROJECT_BINARY_DIR}/libflow.jar)
 set(natives ${classes}/org/libflow/native/linux-${CMAKE_SYSTEM_PROCESSOR})
-# For Preload.java.
-list(TRANSFORM java_sources REPLACE "^.*/([^/]+)[.]java$" "\\1" OUTPUT_VARIABLE class_names)
+# For ClassLoaders.java.
+list(TRANSFORM java_sources REPLACE "^.*/src/main/java/(.+)[.]java$" "\\1" OUTPUT_VARIABLE class_names)
+list(TRANSFORM class_names REPLACE / .)
 list(FILTER class_names EXCLUDE REGEX -info)
 file(CONFIGURE OUTPUT classes.txt CONTENT "${class_names}")
 file(CONFIGURE OUTPUT manifest CONTENT "Implementation-Version: ${PROJECT_VERSION}\n")
 add_custom_command(
   OUTPUT ${jar}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${natives}
-  COMMAND ${CMAKE_COMMAND} -E copy classes.txt ${classes}/org/libflow
+  COMMAND ${CMAKE_COMMAND} -E copy classes.txt ${classes}/org/libflow/runtime
   COMMAND ${CMAKE_STRIP} --strip-debug -o ${natives}/libflow.so.1 $<TARGET_FILE:flow>
   COMMAND ${CMAKE_STRIP} --strip-debug -o ${natives}/libflow_jni.so $<TARGET_FILE:flow_jni>
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_BINARY_DIR}/licenses ${classes}/META-INF/licenses

@@ -14,8 +14,8 @@
  * and is made even when the constructor fails. A table whose size is 0 is refused, with an error
  * that goes to the subscriber, or else to the hook. Callbacks must not unwind.
  *
- * Everything here exists since 1.0. Later versions add functions, statuses and table members, and
- * change nothing else.
+ * Everything here exists since 1.0, unless it says otherwise. Later versions add functions,
+ * statuses and table members, and change nothing else.
  */
 #ifndef FLOW_H
 #define FLOW_H
@@ -35,6 +35,7 @@ typedef struct flow_processor flow_processor;
 typedef struct flow_reader flow_reader;
 typedef struct flow_writer flow_writer;
 typedef struct flow_port flow_port;
+typedef struct flow_feed flow_feed;
 typedef struct flow_object flow_object;
 typedef struct flow_error flow_error;
 typedef struct flow_emitter flow_emitter;
@@ -46,10 +47,10 @@ typedef void (*flow_release_fn)(void *context);
 /* ---- Version ------------------------------------------------------------------------------- */
 
 #define FLOW_VERSION_MAJOR 1
-#define FLOW_VERSION_MINOR 0
+#define FLOW_VERSION_MINOR 1
 #define FLOW_VERSION_PATCH 0
 
-/** The loaded library's version, such as "1.0.0". Ownership: static. Threads: any. */
+/** The loaded library's version, such as "1.1.0". Ownership: static. Threads: any. */
 const char *flow_version(void);
 
 /** Whether the loaded library serves a program built for `major`.`minor`.
@@ -319,8 +320,8 @@ void flow_processor_release(flow_processor *processor);
  * A pipe is a bounded queue between two threads. No call on either end runs a publisher or a
  * subscriber, or blocks beyond its timeout; flow_produce has the one exception. */
 
-/** How much may wait in a pipe. Zero means the publisher's setting: 256 items and 16 MiB unless
- *  flow_hop changed it. The item limit is hard; at the byte limit, demand stops. */
+/** How much may wait in a pipe. Zero means the publisher's setting: 256 items and 16 MiB, unless
+ *  a window was set on it or before it. The item limit is hard; at the byte limit, demand stops. */
 typedef struct flow_window {
     int64_t items;
     int64_t bytes;
@@ -409,10 +410,10 @@ flow_status flow_writer_finish(flow_writer *writer, flow_error *error);
  *  Ownership: takes `error`. Threads: any. */
 flow_status flow_writer_abort(flow_writer *writer, flow_error *error);
 
-/** Makes the writer a stage that reads `input`. Cancelling it cancels `input`; and once `input` has
- *  ended and drained, it may take one step without demand, so that the end gets through. Stop when
- *  a write says FLOW_CANCELLED, as one more take may still succeed.
- *  Ownership: borrows. Threads: the owner of `input`, once. */
+/** Makes the writer a stage that reads `input`, and that keeps to a window set on it. Cancelling
+ *  the stage cancels `input`; and once `input` has ended and drained, it may take one step without
+ *  demand, so that the end gets through. Stop when a write says FLOW_CANCELLED, as one more take
+ * may still succeed. Ownership: borrows. Threads: the owner of `input`, once. */
 void flow_writer_follow(flow_writer *writer, flow_reader *input);
 
 /** Posts one FLOW_EVENT_DEMAND when a wait, or a claim if you claim, may succeed or the stream is
@@ -443,7 +444,8 @@ typedef enum flow_event_kind {
     FLOW_EVENT_CANCEL = 3,
     FLOW_EVENT_READABLE = 4,
     FLOW_EVENT_RELEASE = 5, /* a lent object is no longer needed */
-    FLOW_EVENT_ERROR = 6    /* a lent object is the origin of `error`, which has nowhere to go */
+    FLOW_EVENT_ERROR = 6,   /* a lent object is the origin of `error`, which has nowhere to go */
+    FLOW_EVENT_THREAD = 7   /* only from flow_pool_take: start another thread for the pool */
 } flow_event_kind;
 
 /** An event may arrive after its end was closed, so never reuse a token. Zero is not a token. */
@@ -466,8 +468,8 @@ flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout);
  *  Ownership: the port's. Threads: any. */
 int flow_port_fd(flow_port *port);
 
-/** For an elastic pool: returns FLOW_OK once events have waited `patience` nanoseconds with no
- *  thread taking any, which is the time to add one; or FLOW_END.
+/** Returns FLOW_OK once events have waited `patience` nanoseconds with no thread taking any; or
+ *  FLOW_END. It is for a pool with a policy of its own; flow_pool_take has libflow's.
  *  Ownership: borrows. Threads: one at a time. */
 flow_status flow_port_wait_stalled(flow_port *port, int64_t patience);
 
@@ -479,9 +481,68 @@ void flow_port_shut(flow_port *port);
 /** Shuts the port and lets it go. Ownership: takes. Threads: after all other calls. */
 void flow_port_close(flow_port *port);
 
-/** A publisher that posts FLOW_EVENT_SUBSCRIBE, with a copy of `call`, to whoever lent `source`.
+/** A publisher that posts FLOW_EVENT_SUBSCRIBE, with a copy of `call`, to whoever lent `source`. It
+ *  keeps to the windows of any publishers in `call`.
  *  Ownership: borrows; new. Threads: any. */
 flow_publisher *flow_port_publisher(const char *name, flow_object *source, const flow_item *call);
+
+/* ---- For bindings: the pool and the feed. Since 1.1 -----------------------------------------
+ *
+ * A runtime lends threads, and the core says what they do. To serve a port, start one thread that
+ * runs the loop below. The pool asks for more threads when its events block, and lets idle ones go.
+ *
+ *     do
+ *         while (flow_pool_take(port, &event))
+ *             handle(&event);
+ *     while (flow_pool_wait(port));
+ */
+
+/** Takes this thread's next event, without waiting. If the runtime has a global lock, hold it.
+ *  Ownership: as flow_port_take. Threads: any that serves no other port. */
+bool flow_pool_take(flow_port *port, flow_event *event);
+
+/** Sleeps until it is time to take again. False means that the thread must leave the pool.
+ *  Ownership: borrows. Threads: one whose take was false. */
+bool flow_pool_wait(flow_port *port);
+
+/** Answers a FLOW_EVENT_THREAD whose thread could not start. After a second with no thread free,
+ *  each stream that waits for one fails with FLOW_ESYSTEM, and its event is then given out.
+ *  Ownership: borrows. Threads: the one that took the event. */
+void flow_pool_refused(flow_port *port);
+
+/** The calls of a feed. A positive number means a request for that many items. */
+enum {
+    FLOW_FEED_NONE = 0,
+    FLOW_FEED_SUBSCRIBE = -1, /* the subscribe that follows flow_feed_new */
+    FLOW_FEED_ACCEPT = -2,    /* keeping the subscription that flow_feed_on_subscribe accepted */
+    FLOW_FEED_CANCEL = -3,
+    FLOW_FEED_RELEASE = -4 /* let go of the subscription and the token; the writer then closes */
+};
+
+/** Fills `writer` from one of the runtime's own publishers. Subscribe to that next, and pass its
+ *  signals on. Ownership: takes `writer`; new. Threads: any. */
+flow_feed *flow_feed_new(flow_writer *writer, flow_port *port, uint64_t token);
+
+/** Says that the call `made` has returned, and gives the next one for this thread to make. Repeat
+ *  until FLOW_FEED_NONE, and start again with that on each event for the token.
+ *  Ownership: borrows. Threads: any. */
+int64_t flow_feed_next_call(flow_feed *feed, int64_t made);
+
+/** Whether to accept a subscription; if not, cancel it. If it delivers a reader's items, pass that
+ *  as `input`, which then stops while the feed's window is full.
+ *  Ownership: borrows. Threads: any, and the owner of `input`. */
+bool flow_feed_on_subscribe(flow_feed *feed, flow_reader *input);
+
+/** Results as flow_writer_push. NULL stands for an item that a filter has dropped.
+ *  Ownership: borrows. Threads: any; signals that overlap fail the stream (rule 1.3). */
+flow_status flow_feed_on_next(flow_feed *feed, const flow_item *item);
+
+/** As flow_writer_finish, for on_error and on_complete; or with `cancel`, as flow_writer_abort.
+ *  Ownership: takes `error`. Threads: any. */
+flow_status flow_feed_finish(flow_feed *feed, flow_error *error, bool cancel);
+
+/** Until this, late signals are harmless. Ownership: takes. Threads: after all other calls. */
+void flow_feed_close(flow_feed *feed);
 
 /* ---- Sources --------------------------------------------------------------------------------
  *

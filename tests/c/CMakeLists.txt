@@ -24,8 +24,8 @@ function(add_c_test name)
     "TSAN_OPTIONS=die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0;ASAN_OPTIONS=detect_leaks=1")
 endfunction()
 
-foreach(name bad_peers broadcast channel checks errors fusion objects pace pipe port process
-             publisher_rules races scale sources stages subscriber_rules)
+foreach(name bad_peers broadcast channel checks demand errors feed fusion objects pace pipe pool
+             port process publisher_rules races scale sources stages subscriber_rules)
   add_c_test(${name} flow)
 endforeach()
 target_include_directories(test_pace PRIVATE ${PROJECT_SOURCE_DIR}/libflow/src)

@@ -156,12 +156,49 @@ TEST(descriptors_for_read_fd) {
     AWAIT(count_entries("/proc/self/fd") == descriptors);
 }
 
+static struct gate gate;
+
+static flow_error *block(void *context, flow_writer *writer) {
+    (void)context, (void)writer;
+    gate_pass(&gate);
+    return NULL;
+}
+
+static int starve_the_pool(void *unused) {
+    (void)unused;
+    flow_reader *blocked[2];
+    for (size_t i = 0; i < LENGTH_OF(blocked); i++)
+        blocked[i] = read_from(flow_produce("block", block, NULL, NULL), NULL, FLOW_READ_AHEAD);
+    AWAIT(gate.arrivals == LENGTH_OF(blocked));
+    settle();
+    scarcity_begin(THREADS, 1, true);
+    flow_reader *more[8];
+    for (size_t i = 0; i < LENGTH_OF(more); i++)
+        more[i] = read_from(flow_produce("block", block, NULL, NULL), NULL, FLOW_READ_AHEAD);
+    assert_int_equal(read_subject(), FLOW_ESYSTEM);
+    assert_int_equal(subscribe_to_subject(), FLOW_ESYSTEM);
+    scarcity_end();
+    gate_open(&gate);
+    for (size_t i = 0; i < LENGTH_OF(more); i++)
+        flow_reader_close(more[i]);
+    for (size_t i = 0; i < LENGTH_OF(blocked); i++)
+        expect_completion(blocked[i]);
+    return read_subject() != FLOW_END;
+}
+
+TEST(threads_for_a_pool_whose_workers_are_all_blocked) {
+    assert_int_equal(in_child(starve_the_pool, NULL), 0);
+}
+
 static bool is_named(const struct subject *candidate, const char *name) {
     return strcmp(candidate->name, name) == 0;
 }
 
 static bool is_interval(const struct subject *it) { return is_named(it, "interval"); }
 static bool is_read_fd(const struct subject *it) { return is_named(it, "read_fd"); }
+static bool needs_a_worker(const struct subject *it) {
+    return is_named(it, "produce") || is_named(it, "hop") || is_named(it, "merge");
+}
 static bool uses_timer(const struct subject *it) {
     return is_interval(it) || is_named(it, "chain");
 }
@@ -169,6 +206,7 @@ static bool uses_timer(const struct subject *it) {
 int main(void) {
     const struct CMUnitTest pool[] = {CASE(memory_for_the_pool)};
     const struct CMUnitTest threads[] = {CASE(threads_for_the_pool_and_the_timer)};
+    const struct CMUnitTest starved[] = {CASE(threads_for_a_pool_whose_workers_are_all_blocked)};
     const struct CMUnitTest descriptors[] = {CASE(descriptors_for_read_fd)};
     const struct CMUnitTest streams[] = {CASE(memory_for_a_reader), CASE(memory_for_a_subscriber)};
     const struct CMUnitTest values[] = {CASE(memory_for_values), CASE(memory_for_an_arrow_export),
@@ -176,6 +214,7 @@ int main(void) {
     /* Those that fork come first, while this process has no pool for a child to inherit. */
     return run_for_subjects(pool, LENGTH_OF(pool), is_interval) ||
            run_for_subjects(threads, LENGTH_OF(threads), uses_timer) ||
+           run_for_subjects(starved, LENGTH_OF(starved), needs_a_worker) ||
            run_for_subjects(descriptors, LENGTH_OF(descriptors), is_read_fd) ||
            run_for_subjects(streams, LENGTH_OF(streams), NULL) ||
            cmocka_run_group_tests(values, NULL, NULL);

@@ -4,9 +4,8 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["libflow._tags", "libflow._tensors"]):
-    import libflow._tags
-    import libflow._tensors
+with atheris.instrument_imports(include=["libflow._values.tags", "libflow._values.tensors"]):
+    import libflow
 
 
 def decode(data):

@@ -3,7 +3,7 @@
 
 byte queued, taken;
 bool has_flag, flag;  /* the descriptor */
-bool waiting, called; /* the taker's place in the list, and its futex word */
+bool waiting, woken; /* the taker's place in the list, and its futex word */
 bool parked;
 
 active [2] proctype poster() {
@@ -11,21 +11,21 @@ active [2] proctype poster() {
     d_step {
         flag = flag || (has_flag && queued == 0);
         queued++;
-        must_wake = waiting; called = called || waiting; waiting = false
+        must_wake = waiting; woken = woken || waiting; waiting = false
     }
 #ifndef WITHOUT_WAKING_TAKER
     parked = parked && !must_wake
 #endif
 }
 
-inline sleep_until_called() {
-#ifdef WITHOUT_CALLED_WORD
+inline sleep_until_woken() {
+#ifdef WITHOUT_WOKEN_WORD
     parked = true;
 #else
-    parked = !called;
+    parked = !woken;
 #endif
     !parked;
-    d_step { waiting = false; called = false }
+    d_step { waiting = false; woken = false }
 }
 
 inline open_flag() {
@@ -39,7 +39,7 @@ active proctype taker() {
     do
     :: taken == 2 -> break
     :: d_step { queued > 0 -> queued--; taken++; flag = flag && queued > 0 }
-    :: d_step { taken < 2 && queued == 0 -> waiting = true }; sleep_until_called()
+    :: d_step { taken < 2 && queued == 0 -> waiting = true }; sleep_until_woken()
     :: d_step { !has_flag -> open_flag() }
     :: taken < 2 && has_flag -> flag; assert(queued > 0)
     od

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-MODELS = ["pipe.pml", "port.pml", "unfenced.pml"]
+MODELS = sorted(file.name for file in HERE.glob("*.pml") if file.name != "notifier.pml")
 
 
 def safeguards(model: str) -> list[str]:
-    """The WITHOUT_ switches of a model. Those of the bell are tried with the pipe."""
-    files = [model, "bell.pml"] if model == "pipe.pml" else [model]
+    """The WITHOUT_ switches of a model. Those of the notifier are tried with the pipe."""
+    files = [model, "notifier.pml"] if model == "pipe.pml" else [model]
     text = "".join((HERE / name).read_text() for name in files)
     return sorted(set(re.findall(r"def (WITHOUT_\w+)", text)))
 

@@ -1,10 +1,10 @@
-/* bell_ring_after_release. The writer's store to `published` waits in a store buffer, so its load
+/* notifier_notify_after_release. The writer's store to `published` waits in a store buffer, so its load
  * of the flags can overtake it. Its own fence empties the buffer, and so does membarrier. */
-#include "bell.pml"
+#include "notifier.pml"
 
 #define ITEMS 3
 
-Bell readable;
+Notifier readable;
 byte written;   /* as the writer sees it */
 byte published; /* as the reader sees it */
 byte taken;
@@ -30,7 +30,7 @@ active proctype writer() {
             published = written
 #endif
         fi;
-        ring(readable)
+        notify(readable)
     :: else -> break
     od
 }

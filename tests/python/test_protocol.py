@@ -189,3 +189,34 @@ def test_the_checker_catches_a_subscriber(reported):
 def test_a_probe_says_what_happened_instead(expect, message):
     with pytest.raises(AssertionError, match=message):
         expect(Probe(Tutorial(), timeout=0.01))
+
+
+@pytest.mark.parametrize("blocked", ["subscribe", "request", "cancel"])
+def test_a_stream_lasts_until_every_call_on_its_publisher_has_returned(blocked):
+    entered, may_return = threading.Event(), threading.Event()
+
+    class Slow(Scripted):
+        def pause_in(self, call):
+            if call == blocked:
+                entered.set()
+                assert may_return.wait(DEADLINE)
+
+        def subscribe(self, subscriber):
+            super().subscribe(subscriber)
+            self.pause_in("subscribe")
+
+        def request(self, count):
+            super().request(count)
+            self.pause_in("request")
+
+        def cancel(self):
+            super().cancel()
+            self.pause_in("cancel")
+
+    publisher = Slow()
+    with publisher.reader():
+        wait_until(lambda: publisher.requested)
+    wait_until(lambda: entered.is_set() and publisher.cancels == 1)
+    is_idle = libflow.wait_idle(0.1)
+    may_return.set()
+    assert not is_idle

@@ -146,7 +146,7 @@ def test_a_huge_decimal_is_never_converted_digit_by_digit(monkeypatch):
         assert number.bit_length() < 20_000
         return decimal.Decimal(number)
 
-    monkeypatch.setattr("libflow._tags.Decimal", direct)
+    monkeypatch.setattr("libflow._values.tags.Decimal", direct)
     assert libflow.decode(tagged(4, [-1, 1 - 10**50_000])) == decimal.Decimal(f"-{'9' * 50_000}E-1")
 
 

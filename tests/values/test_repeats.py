@@ -114,7 +114,7 @@ def test_a_shape_that_is_forgotten_while_a_record_of_it_is_read(monkeypatch):
 
     for _ in range(LESSON):
         libflow.decode(encoded)
-    monkeypatch.setattr("libflow._tags.date", Meddler)
+    monkeypatch.setattr("libflow._values.tags.date", Meddler)
     assert libflow.decode(encoded) == record
 
 

@@ -1,20 +1,24 @@
 """Reactive Streams between Python, the JVM and native code, with their backpressure."""
 
-from . import _exit, jvm
-from ._channel import Channel, channel
-from ._core import lib as _lib
-from ._core import text as _text
-from ._delivery import Handle
-from ._errors import Cancelled, JavaError, StreamError, set_error_hook
-from ._factories import adopt, export, native, publisher
-from ._objects import ArrowBatch, JavaObject, Tensor, share
-from ._protocols import Subscriber, Subscription
-from ._publisher import Publisher
-from ._reader import Reader
-from ._streams import StreamInfo, streams, wait_idle
-from ._wire import decode, encode
+from . import jvm
+from ._calls.client import JavaObject
+from ._core import ffi as _flow
+from ._hosting import startup as _startup
+from ._runtime.error_hook import set_error_hook
+from ._runtime.exceptions import Cancelled, StreamError
+from ._streams.channel import Channel, channel
+from ._streams.handle import Handle
+from ._streams.inspection import StreamInfo, streams, wait_idle
+from ._streams.native import adopt, export, native
+from ._streams.protocols import Subscriber, Subscription
+from ._streams.publisher import Publisher, publisher
+from ._streams.reader import Reader
+from ._values.encoding import decode, encode
+from ._values.errors import JavaError
+from ._values.objects import ArrowBatch
+from ._values.tensors import Tensor, share
 
-__version__ = _text(_lib.flow_version())
+__version__ = _flow.text(_flow.lib.flow_version())
 
 __all__ = [
     "ArrowBatch",
@@ -48,4 +52,4 @@ for _name in __all__:
     if isinstance(globals()[_name], type):
         globals()[_name].__module__ = __name__  # for tracebacks and pickles
 
-_exit.install()
+_startup.connect_layers()

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import libflow
 
-from . import _launcher, jvm
+from . import jvm
+from ._hosting import launcher
 
 
 def find_libpython() -> str:
@@ -45,11 +46,11 @@ def stream_to_java() -> str:
 def doctor() -> int:
     checks: dict[str, Callable[[], str]] = {
         "libflow": lambda: f"{libflow.__version__}, core {find_core()}",
-        "jar": lambda: _launcher.JAR,
+        "jar": lambda: launcher.JAR,
         "Python": lambda: f"{sys.version.split()[0]}, {sys.executable}",
         "libpython": find_libpython,
         "JDK": lambda: (
-            f"{jvm.call('java.lang.System#getProperty', 'java.version')}, {_launcher.find_jvm()}"
+            f"{jvm.call('java.lang.System#getProperty', 'java.version')}, {launcher.find_jvm()}"
         ),
         "JVM to Python": stream_from_java,
         "Python to JVM": stream_to_java,
@@ -65,7 +66,7 @@ def doctor() -> int:
 
 
 def classpath() -> int:
-    print(_launcher.JAR)
+    print(launcher.JAR)
     return 0
 
 

@@ -1,25 +1,27 @@
-"""What a JVM calls to start Python, configure it and leave it."""
+"""What a JVM calls, by these names in every release, to start Python, configure it and leave."""
 
 import atexit
 import contextlib
 import os
 import sys
 
-from . import _exit, _faults, _pool
-from ._core import ffi, lib, pointer_to
-from ._service import Root
+from ._calls.service import Root
+from ._core.ffi import lib, pointer_to
+from ._core.lazy import subprocess
+from ._hosting import exit, fault_handler
+from ._runtime.pool import lend
 
 
 def join() -> None:
-    root = ffi.gc(pointer_to(_pool.lend(Root())._retain()), lib.flow_object_release)
-    if lib.flow_object_register(b"python", root) != lib.FLOW_OK:
+    root = lend(Root())
+    if lib.flow_object_register(b"python", pointer_to(root._address)) != lib.FLOW_OK:
         raise MemoryError
 
 
 def embed() -> None:
-    _exit.uninstall()  # the JVM's own hook cancels the streams
-    _faults.stand_down()
-    _faults.guard()
+    exit.uninstall()  # the JVM's own hook cancels the streams
+    fault_handler.disable()
+    fault_handler.guard_enable()
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     join()
 
@@ -36,8 +38,6 @@ def _is_running(executable: str) -> bool:
     """A virtual environment's executable is a link, so it is the folder that tells them apart."""
     if os.path.dirname(executable) == os.path.dirname(sys.executable):
         return os.path.realpath(executable) == os.path.realpath(sys.executable)
-    import subprocess
-
     with contextlib.suppress(OSError):
         report = [executable, "-c", "import sys; print(sys.prefix, sys.version)"]
         said = subprocess.run(report, capture_output=True, check=False).stdout

@@ -4,11 +4,11 @@ import queue
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, overload
 
-from . import _errors
-from ._core import ffi, lib, text
-from ._delivery import check_subscriber
-from ._protocols import Subscriber, Subscription
-from ._publisher import Publisher
+from ._core.ffi import ffi, lib, text
+from ._runtime import error_hook
+from ._runtime.exceptions import StreamError
+from ._streams.protocols import Subscriber, Subscription, check_subscriber
+from ._streams.publisher import Publisher
 
 __all__ = ["Probe", "checked"]
 
@@ -40,7 +40,7 @@ class _Checked:
     def _break(self, message: str, cause: BaseException | None) -> None:
         if not self._broken:
             self._broken = True
-            error = _errors.StreamError(message)
+            error = StreamError(message)
             error.__cause__ = cause
             self._report(error)
 
@@ -71,7 +71,7 @@ class _Checked:
 class _CheckedPublisher(Publisher[T]):
     def __init__(self, publisher: Publisher[T]) -> None:
         self._publisher = publisher
-        self._ties = publisher._ties
+        self._dependencies = publisher._dependencies
 
     def subscribe(self, subscriber: Any, /) -> Any:
         return self._publisher.subscribe(checked(subscriber))
@@ -90,7 +90,7 @@ def checked(peer: Publisher[T] | Subscriber[T]) -> Publisher[T] | Subscriber[T]:
     if isinstance(peer, Publisher):
         return _CheckedPublisher(peer)
     check_subscriber(peer)
-    return _Checked(peer, _errors.report)
+    return _Checked(peer, error_hook.report)
 
 
 class _Recorder:

@@ -40,7 +40,10 @@ PyObject *py_arrow_new(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     if (!schema->release || !array->release)
         return PyErr_Format(PyExc_ValueError, "its Arrow capsules were consumed already");
-    return address_or_no_memory(flow_arrow_new(schema, array, object_handle(owner)));
+    flow_object *object = flow_arrow_new(schema, array, object_handle(owner));
+    PyObject *batch = object ? object_to_python(object) : PyErr_NoMemory();
+    flow_object_release(object);
+    return batch;
 }
 
 PyObject *py_arrow_export(PyObject *Py_UNUSED(module), PyObject *batch) {

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 struct exported {
-    flow_object *iterator; /* a loan, so that a release needs no GIL */
+    flow_object *iterator; /* lent, so that a release needs no GIL */
     flow_object *first;    /* gives the schema */
     bool started, first_is_unread;
     char *error;

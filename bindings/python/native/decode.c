@@ -20,7 +20,7 @@ struct decoder {
 };
 
 /* Apart, so that values which never repeat do not push out the keys. */
-static struct word keys[WORD_SLOTS], values[WORD_SLOTS];
+static struct text_slot keys[TEXT_SLOTS], values[TEXT_SLOTS];
 
 static inline PyObject *malformed(const char *problem) {
     PyErr_Format(PyExc_ValueError, "malformed CBOR: %s", problem);
@@ -148,17 +148,17 @@ static PyObject *make_hashable(PyObject *key) {
 }
 
 /* Its head has been read. */
-INLINE PyObject *read_word(struct decoder *decoder, size_t size, struct word *known) {
+INLINE PyObject *read_short_text(struct decoder *decoder, size_t size, struct text_slot *known) {
     if (!has_bytes(decoder, size))
         return NULL;
     const uint8_t *encoded = decoder->at - 1;
     decoder->at += size;
-    return word_of(known, encoded, 1 + size);
+    return cached_text(known, encoded, 1 + size);
 }
 
 static inline PyObject *read_key(struct decoder *decoder, int depth) {
-    if (decoder->at < decoder->end && is_head_of_word(*decoder->at))
-        return read_word(decoder, *decoder->at++ & 31U, keys);
+    if (decoder->at < decoder->end && starts_short_text(*decoder->at))
+        return read_short_text(decoder, *decoder->at++ & 31U, keys);
     return make_hashable(read_value(decoder, depth));
 }
 
@@ -279,8 +279,9 @@ static PyObject *read_tagged(struct decoder *decoder, uint64_t tag, int depth) {
     PyObject *content = read_value(decoder, is_marker ? depth : FLOW_MAX_DEPTH - MAX_TAG_DEPTH);
     decoder->in_content = is_nested;
     decoder->open_tags--;
-    return is_marker || !content ? content
-                                 : call_hook(HOOK_LIFT, "(KN)", (unsigned long long)tag, content);
+    return is_marker || !content
+               ? content
+               : call_hook(HOOK_DECODE_TAG, "(KN)", (unsigned long long)tag, content);
 }
 
 static double half_to_double(uint64_t half) {
@@ -360,7 +361,8 @@ INLINE PyObject *read_value(struct decoder *decoder, int depth) {
         COMMON(SIMPLE, SIMPLE_TRUE);
         COMMON(SIMPLE, SIMPLE_NULL);
         COMMON(SIMPLE, EIGHT_BYTES);
-    case TEXT << 5 ... TEXT << 5 | MAX_WORD_SIZE: return read_word(decoder, initial & 31, values);
+    case TEXT << 5 ... TEXT << 5 | MAX_SHORT_TEXT:
+        return read_short_text(decoder, initial & 31, values);
     default: return read_rest(decoder, initial >> 5, initial & 31, depth);
     }
 }

@@ -1,4 +1,4 @@
-/* From a Python value to an item. The exact built-in types are handled here; _values.lower turns
+/* From a Python value to an item. The exact built-in types are handled here; simplify.py turns
  * any other into one of them, an Object or a tag. */
 #include "cbor.h"
 #include "native.h"
@@ -139,7 +139,7 @@ static bool attach(struct encoder *encoder, PyObject *value) {
 
 static bool put_value(struct encoder *encoder, PyObject *value, int depth);
 
-/* Lowering runs user code, which could drop a borrowed reference. */
+/* Simplifying runs user code, which could drop a borrowed reference. */
 static bool put_borrowed(struct encoder *encoder, PyObject *value, int depth) {
     Py_INCREF(value);
     bool done = put_value(encoder, value, depth);
@@ -182,11 +182,11 @@ static bool put_dict(struct encoder *encoder, PyObject *dict, int depth) {
 }
 
 /* A pair: a tag or None, and the content. */
-static PyObject *lower(const struct encoder *encoder, PyObject *value) {
-    return call_hook(HOOK_LOWER, "(OO)", value, encoder->for_network ? Py_True : Py_False);
+static PyObject *simplify(const struct encoder *encoder, PyObject *value) {
+    return call_hook(HOOK_SIMPLIFY, "(OO)", value, encoder->for_network ? Py_True : Py_False);
 }
 
-static bool put_lowered(struct encoder *encoder, PyObject *pair, int depth) {
+static bool put_simplified(struct encoder *encoder, PyObject *pair, int depth) {
     PyObject *tag = PyTuple_GetItem(pair, 0);
     if (tag == Py_None)
         return put_value(encoder, PyTuple_GetItem(pair, 1), depth);
@@ -209,8 +209,8 @@ static bool put_value(struct encoder *encoder, PyObject *value, int depth) {
     if (is_attachable(encoder, value))
         return put_head(encoder, TAG, FLOW_TAG_OBJECT) &&
                put_head(encoder, UNSIGNED, encoder->object_count) && attach(encoder, value);
-    PyObject *pair = lower(encoder, value);
-    bool done = pair && put_lowered(encoder, pair, depth);
+    PyObject *pair = simplify(encoder, value);
+    bool done = pair && put_simplified(encoder, pair, depth);
     Py_XDECREF(pair);
     return done;
 }
@@ -239,13 +239,13 @@ static bool make_item(struct encoder *encoder, PyObject *value, int depth, flow_
         PyErr_SetString(PyExc_TypeError, NONE_AS_ITEM);
         return false;
     }
-    PyObject *pair = lower(encoder, value);
+    PyObject *pair = simplify(encoder, value);
     Py_XDECREF(encoder->kept);
     if (!(encoder->kept = pair))
         return false;
     if (PyTuple_GetItem(pair, 0) == Py_None)
         return make_item(encoder, PyTuple_GetItem(pair, 1), depth, item);
-    return put_lowered(encoder, pair, depth) && finish(encoder, FLOW_CBOR, item);
+    return put_simplified(encoder, pair, depth) && finish(encoder, FLOW_CBOR, item);
 }
 
 bool encode_item(struct encoder *encoder, PyObject *value, int depth, int64_t index,

@@ -2,32 +2,19 @@
 
 PyTypeObject *object_type, *buffer_type, *port_type, *reader_type, *next_type, *writer_type;
 
-static struct {
-    const char *module, *name;
-    PyObject *function;
-} hooks[] = {
-    [HOOK_LOWER] = {"libflow._values", "lower"},
-    [HOOK_LIFT] = {"libflow._tags", "lift"},
-    [HOOK_ADOPT] = {"libflow._values", "adopt"},
-    [HOOK_EXPLAIN] = {"libflow._errors", "explain_refusal"},
-    [HOOK_FROM_CORE] = {"libflow._errors", "from_address"},
-    [HOOK_CANCELLED] = {"libflow._errors", "Cancelled"},
-};
+PyObject *hooks;
+
+static PyObject *set_hooks(PyObject *Py_UNUSED(module), PyObject *given) {
+    hooks = Py_NewRef(given);
+    Py_RETURN_NONE;
+}
 
 PyObject *call_hook(enum hook hook, const char *format, ...) {
-    if (!hooks[hook].function) {
-        PyObject *module = PyImport_ImportModule(hooks[hook].module);
-        PyObject *function = module ? PyObject_GetAttrString(module, hooks[hook].name) : NULL;
-        Py_XDECREF(module);
-        if (!function)
-            return NULL;
-        hooks[hook].function = function;
-    }
     va_list values;
     va_start(values, format);
     PyObject *arguments = Py_VaBuildValue(format, values);
     va_end(values);
-    PyObject *result = arguments ? PyObject_CallObject(hooks[hook].function, arguments) : NULL;
+    PyObject *result = arguments ? PyObject_CallObject(get_hook(hook), arguments) : NULL;
     Py_XDECREF(arguments);
     return result;
 }
@@ -52,6 +39,10 @@ PyObject *take_exception(void) {
     return exception;
 }
 
+PyObject *exception_from(flow_error *error) {
+    return call_hook(HOOK_EXCEPTION, "(N)", PyLong_FromVoidPtr(error));
+}
+
 int parse_address(PyObject *number, void *address) {
     *(void **)address = PyLong_AsVoidPtr(number);
     return !PyErr_Occurred();
@@ -70,10 +61,6 @@ int parse_timeout(PyObject *seconds, void *nanoseconds) {
     return true;
 }
 
-PyObject *address_or_no_memory(void *address) {
-    return address ? PyLong_FromVoidPtr(address) : PyErr_NoMemory();
-}
-
 void free_instance(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
@@ -81,12 +68,14 @@ void free_instance(PyObject *self) {
 }
 
 static PyMethodDef functions[] = {
+    {"set_hooks", set_hooks, METH_VARARGS},
     {"encode", py_encode, METH_O},
     {"decode", py_decode, METH_O},
     {"port_publisher", py_port_publisher, METH_VARARGS},
     {"native_publisher", py_native_publisher, METH_VARARGS},
+    {"stage", py_stage, METH_VARARGS},
+    {"channel_new", py_channel_new, METH_VARARGS},
     {"reclaim", py_reclaim, METH_O},
-    {"tensor_new", py_tensor_new, METH_VARARGS},
     {"arrow_new", py_arrow_new, METH_VARARGS},
     {"arrow_export", py_arrow_export, METH_O},
     {"arrow_pull", py_arrow_pull, METH_O},

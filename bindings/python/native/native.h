@@ -1,5 +1,5 @@
-/* libflow._native: what runs once for each item, on the stable Python ABI. Everything else is
- * Python over CFFI, and the two pass the core's handles as integers.
+/* libflow._native: what runs once for each item, and the types that own the core's handles, on the
+ * stable Python ABI. Everything else is Python over CFFI.
  *
  * The GIL guards every structure here. A function that returns false or NULL has raised. */
 #ifndef FLOW_PYTHON_NATIVE_H
@@ -24,8 +24,19 @@ enum { RAISED = -100 };
 extern PyTypeObject *object_type, *buffer_type, *port_type, *reader_type, *next_type, *writer_type;
 extern PyType_Spec object_spec, buffer_spec, port_spec, reader_spec, next_spec, writer_spec;
 
-/* Calls a function of the package, importing its module when it is first needed. */
-enum hook { HOOK_LOWER, HOOK_LIFT, HOOK_ADOPT, HOOK_EXPLAIN, HOOK_FROM_CORE, HOOK_CANCELLED };
+/* What the package's higher layers provide, in the order of set_hooks. */
+enum hook {
+    HOOK_SIMPLIFY,
+    HOOK_DECODE_TAG,
+    HOOK_WRAPPER,
+    HOOK_EXPLAIN,
+    HOOK_EXCEPTION,
+    HOOK_CANCELLED,
+    HOOK_WRITER
+};
+extern PyObject *hooks;
+
+static inline PyObject *get_hook(enum hook hook) { return PyTuple_GetItem(hooks, hook); }
 PyObject *call_hook(enum hook hook, const char *format, ...);
 
 /* Takes `exception`, which may be NULL if making it raised. Returns NULL. */
@@ -38,8 +49,8 @@ PyObject *take_exception(void);
 int parse_address(PyObject *number, void *address);
 int parse_timeout(PyObject *seconds, void *nanoseconds);
 
-/* For the result of a constructor of the core's. */
-PyObject *address_or_no_memory(void *address);
+/* Borrows `error`. */
+PyObject *exception_from(flow_error *error);
 
 void free_instance(PyObject *self);
 
@@ -72,6 +83,9 @@ typedef struct {
     bool closed;
 } Object;
 
+/* Takes `object`, which is NULL if its constructor had no memory. */
+PyObject *object_new(PyTypeObject *type, flow_object *object);
+
 /* Borrowed, for as long as no Python code runs. */
 flow_object *object_handle(PyObject *self);
 void object_release_if_unused(Object *self);
@@ -79,12 +93,15 @@ void object_release_if_unused(Object *self);
 /* The Python object that was lent as `object`, or else a wrapper of it. */
 PyObject *object_to_python(flow_object *object);
 
+/* A new reference to the publisher in a box, or NULL if that is closed. */
+flow_publisher *unbox_publisher(PyObject *box);
+
 /* ---- port.c ---- */
 
 flow_port *port_handle(PyObject *self);
 
-/* The port that has lent Python's objects. */
-extern flow_port *home_port;
+/* The pool's port, which lends Python's objects. */
+extern flow_port *lending_port;
 
 /* ---- encode.c, decode.c ---- */
 
@@ -141,8 +158,8 @@ typedef struct {
     bool busy;    /* a read is under way, perhaps without the GIL */
     bool stopped; /* cancelled, closed or failed */
     bool closing, ended, on_request;
-    bool exiting;   /* the process's exit has failed it */
-    bool announces; /* its first read calls _join_stage */
+    bool exiting;     /* the process's exit has failed it */
+    bool joins_stage; /* on its first read */
     struct turn gil_turn, loop_turn;
     flow_item items[READER_BATCH];
 } Reader;
@@ -161,8 +178,9 @@ PyObject *py_encode(PyObject *module, PyObject *value);
 PyObject *py_decode(PyObject *module, PyObject *data);
 PyObject *py_port_publisher(PyObject *module, PyObject *args);
 PyObject *py_native_publisher(PyObject *module, PyObject *args);
+PyObject *py_stage(PyObject *module, PyObject *args);
+PyObject *py_channel_new(PyObject *module, PyObject *args);
 PyObject *py_reclaim(PyObject *module, PyObject *address);
-PyObject *py_tensor_new(PyObject *module, PyObject *args);
 PyObject *py_arrow_new(PyObject *module, PyObject *args);
 PyObject *py_arrow_export(PyObject *module, PyObject *batch);
 PyObject *py_arrow_pull(PyObject *module, PyObject *capsule);

@@ -29,7 +29,7 @@ static PySendResult resume(Reader *reader, PyObject **result) {
         return PYGEN_RETURN;
     if (status == FLOW_END)
         PyErr_SetNone(PyExc_StopAsyncIteration);
-    const char *park = status == FLOW_TIMEOUT ? "_park" : reader->exiting ? "_park_for_good" : NULL;
+    const char *park = status == FLOW_TIMEOUT ? "_park" : reader->exiting ? "_park_forever" : NULL;
     if (park)
         PyErr_Clear();
     *result = park ? PyObject_CallMethod((PyObject *)reader, park, NULL) : NULL;

@@ -12,15 +12,36 @@ flow_object *object_handle(PyObject *self) {
 }
 
 static PyObject *lent_value(const flow_object *object) {
-    uint64_t token = home_port ? flow_object_token(object, home_port) : 0;
+    uint64_t token = lending_port ? flow_object_token(object, lending_port) : 0;
     return Py_XNewRef((PyObject *)(uintptr_t)token); // NOLINT(performance-no-int-to-ptr)
+}
+
+PyObject *object_new(PyTypeObject *type, flow_object *object) {
+    Object *self = (Object *)(object ? PyType_GenericAlloc(type, 0) : NULL);
+    if (!self) {
+        flow_object_release(object);
+        return PyErr_NoMemory();
+    }
+    self->object = object;
+    return (PyObject *)self;
 }
 
 PyObject *object_to_python(flow_object *object) {
     PyObject *value = lent_value(object);
-    return value ? value
-                 : call_hook(HOOK_ADOPT, "(Ny)", PyLong_FromVoidPtr(flow_object_retain(object)),
-                             flow_object_type(object));
+    PyObject *wrapper = value ? NULL : call_hook(HOOK_WRAPPER, "(s)", flow_object_type(object));
+    if (!wrapper)
+        return value;
+    flow_object_retain(object);
+    value = PyType_Check(wrapper)
+                ? object_new((PyTypeObject *)wrapper, object)
+                : PyObject_CallFunction(wrapper, "N", object_new(object_type, object));
+    Py_DECREF(wrapper);
+    return value;
+}
+
+flow_publisher *unbox_publisher(PyObject *box) {
+    flow_object *object = object_handle(box);
+    return object ? flow_publisher_retain(flow_object_data(object, "flow:publisher")) : NULL;
 }
 
 PyObject *py_reclaim(PyObject *Py_UNUSED(module), PyObject *address) {
@@ -41,20 +62,11 @@ void object_release_if_unused(Object *self) {
 
 static PyObject *adopt(PyObject *type, PyObject *address) {
     flow_object *object;
-    if (!parse_address(address, &object))
-        return NULL;
-    Object *self = (Object *)(object ? PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL);
-    if (!self) {
-        flow_object_release(object);
-        return PyErr_NoMemory();
-    }
-    self->object = object;
-    return (PyObject *)self;
+    return parse_address(address, &object) ? object_new((PyTypeObject *)type, object) : NULL;
 }
 
-static PyObject *retain(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    flow_object *object = object_handle(self);
-    return object ? PyLong_FromVoidPtr(flow_object_retain(object)) : NULL;
+static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromVoidPtr(((Object *)self)->object);
 }
 
 static PyObject *close_object(PyObject *self, PyObject *Py_UNUSED(ignored)) {
@@ -86,14 +98,13 @@ static void deallocate(PyObject *self) {
 
 static PyMethodDef methods[] = {
     {"_adopt", adopt, METH_O | METH_CLASS},
-    {"_retain", retain, METH_NOARGS},
     {"close", close_object, METH_NOARGS, "Let it go now. Any later use raises ValueError."},
     {"__enter__", enter, METH_NOARGS},
     {"__exit__", close_object, METH_VARARGS},
     {NULL},
 };
 
-static PyGetSetDef properties[] = {{"_type", get_type}, {NULL}};
+static PyGetSetDef properties[] = {{"_type", get_type}, {"_address", get_address}, {NULL}};
 
 static PyType_Slot slots[] = {
     {Py_tp_doc, "An opaque value of another runtime's. It goes home as itself."},

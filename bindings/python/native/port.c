@@ -1,5 +1,5 @@
-/* Port: events for Python, and the loans by which the core holds Python's objects. A loan's token
- * is the object's address, and stands for one reference. */
+/* Port: events for Python, and the objects that it lends to the core. A lent object's token is its
+ * address, and stands for one reference. */
 #include "native.h"
 
 typedef struct {
@@ -7,7 +7,7 @@ typedef struct {
     flow_port *port;
 } Port;
 
-flow_port *home_port;
+flow_port *lending_port;
 
 flow_port *port_handle(PyObject *self) { return ((Port *)self)->port; }
 
@@ -21,8 +21,8 @@ static PyObject *create(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject 
 }
 
 static void deallocate(PyObject *self) {
-    if (port_handle(self) == home_port)
-        home_port = NULL;
+    if (port_handle(self) == lending_port)
+        lending_port = NULL;
     flow_port_close(port_handle(self));
     free_instance(self);
 }
@@ -32,49 +32,58 @@ static PyObject *lend(PyObject *self, PyObject *args) {
     const char *type;
     if (!PyArg_ParseTuple(args, "Os", &value, &type))
         return NULL;
-    home_port = port_handle(self);
-    flow_object *object = flow_object_lend(home_port, (uintptr_t)value, type);
+    lending_port = port_handle(self);
+    flow_object *object = flow_object_lend(lending_port, (uintptr_t)value, type);
     if (object)
         Py_INCREF(value);
-    return address_or_no_memory(object);
+    return object_new(object_type, object);
 }
 
-static PyObject *loan_of(const flow_event *event) {
+static PyObject *lent_object(const flow_event *event) {
     return (PyObject *)(uintptr_t)event->token; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Takes `error`. */
-static PyObject *exception_of(flow_error *error) {
-    PyObject *exception = call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error));
-    flow_error_release(error);
-    return exception;
-}
-
+/* Its kind, and then its handler's arguments. */
 static PyObject *describe(const flow_event *event) {
-    if (event->kind == FLOW_EVENT_ERROR)
-        return exception_of(event->error);
-    if (event->kind == FLOW_EVENT_RELEASE)
-        return Py_BuildValue("(NO)", loan_of(event), Py_None);
+    if (event->kind == FLOW_EVENT_ERROR) {
+        PyObject *exception = exception_from(event->error);
+        flow_error_release(event->error);
+        return Py_BuildValue("(iN)", event->kind, exception);
+    }
     if (event->kind != FLOW_EVENT_SUBSCRIBE)
-        return PyLong_FromUnsignedLongLong(event->token);
-    PyObject *source = Py_NewRef(loan_of(event)); /* before a failure can close the writer */
-    return Py_BuildValue("(NN)", source, writer_new(event->writer, event->call));
+        return Py_BuildValue("(iK)", event->kind, (unsigned long long)event->token);
+    PyObject *source = Py_NewRef(lent_object(event)); /* before a failure can close the writer */
+    return Py_BuildValue("(iNN)", event->kind, source, writer_new(event->writer, event->call));
 }
 
-/* A listener's token; a lent object, with a writer or with None once it is released; an exception
- * that has nowhere to go; or None. */
-static PyObject *take(PyObject *self, PyObject *seconds) {
-    int64_t timeout;
-    if (!parse_timeout(seconds, &timeout))
-        return NULL;
-    flow_event event;
-    flow_status status = flow_port_take(port_handle(self), &event, 0);
-    if (status == FLOW_TIMEOUT && timeout) {
-        PyThreadState *thread = PyEval_SaveThread();
-        status = flow_port_take(port_handle(self), &event, timeout);
-        PyEval_RestoreThread(thread);
+/* None when the thread is to leave. Events are taken with the GIL held, so that the pool does not
+ * mistake a wait for the GIL for blocked user code. */
+static PyObject *next_for_pool(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    for (bool stays = true; stays;) {
+        flow_event event;
+        if (!flow_pool_take(port_handle(self), &event)) {
+            PyThreadState *thread = PyEval_SaveThread();
+            stays = flow_pool_wait(port_handle(self));
+            PyEval_RestoreThread(thread);
+        } else if (event.kind == FLOW_EVENT_RELEASE) {
+            Py_DECREF(lent_object(&event));
+        } else {
+            return describe(&event);
+        }
     }
-    return status == FLOW_OK ? describe(&event) : Py_NewRef(Py_None);
+    Py_RETURN_NONE;
+}
+
+static PyObject *thread_refused(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    flow_pool_refused(port_handle(self));
+    Py_RETURN_NONE;
+}
+
+/* For an event loop: the next event's token, or 0. */
+static PyObject *take(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    flow_event event;
+    bool taken = flow_port_take(port_handle(self), &event, 0) == FLOW_OK;
+    return PyLong_FromUnsignedLongLong(taken ? event.token : 0);
 }
 
 static PyObject *get_fileno(PyObject *self, PyObject *Py_UNUSED(nothing)) {
@@ -82,25 +91,20 @@ static PyObject *get_fileno(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     return fd < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(fd);
 }
 
-static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure)) {
-    return PyLong_FromVoidPtr(port_handle(self));
-}
-
 static PyMethodDef methods[] = {
     {"lend", lend, METH_VARARGS},
-    {"take", take, METH_O},
+    {"next_for_pool", next_for_pool, METH_NOARGS},
+    {"thread_refused", thread_refused, METH_NOARGS},
+    {"take", take, METH_NOARGS},
     {"fileno", get_fileno, METH_NOARGS},
     {NULL},
 };
-
-static PyGetSetDef properties[] = {{"address", get_address}, {NULL}};
 
 static PyType_Slot slots[] = {
     {Py_tp_new, create},
     {Py_tp_dealloc, deallocate},
     {Py_tp_methods, methods},
-    {Py_tp_getset, properties},
     {0},
 };
 
-PyType_Spec port_spec = {"libflow._native.Port", sizeof(Port), 0, Py_TPFLAGS_DEFAULT, slots};
+PyType_Spec port_spec = {"libflow._native.Port", sizeof(Port), 0, Py_TPFLAGS_BASETYPE, slots};

@@ -1,5 +1,38 @@
-/* The constructors of the core's that take items. */
+/* The core's constructors of publishers. Each result is an Object at once, since an interrupt
+ * between two lines of Python would leak a bare address. */
 #include "native.h"
+
+static PyObject *box(flow_publisher *publisher) {
+    return object_new(object_type, flow_publisher_box(publisher));
+}
+
+PyObject *py_stage(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *boxed;
+    const char *name;
+    int64_t first;
+    int64_t second = 0;
+    if (!PyArg_ParseTuple(args, "O!sl|l", object_type, &boxed, &name, &first, &second))
+        return NULL;
+    flow_publisher *upstream = unbox_publisher(boxed);
+    return box(!strcmp(name, "take")      ? flow_take(upstream, first)
+               : !strcmp(name, "merge")   ? flow_merge(upstream, first)
+               : !strcmp(name, "timeout") ? flow_timeout(upstream, first)
+               : !strcmp(name, "batch")   ? flow_batch(upstream, first, second)
+               : !strcmp(name, "hop")     ? flow_hop(upstream, &(flow_window){first, second})
+                                          : flow_broadcast(upstream, first, (flow_overflow)second));
+}
+
+PyObject *py_channel_new(PyObject *Py_UNUSED(module), PyObject *args) {
+    flow_window window;
+    flow_overflow overflow;
+    flow_writer *writer;
+    flow_publisher *publisher;
+    if (!PyArg_ParseTuple(args, "lli", &window.items, &window.bytes, &overflow))
+        return NULL;
+    if (flow_channel_new("channel", &window, overflow, &writer, &publisher) != FLOW_OK)
+        return PyErr_NoMemory();
+    return Py_BuildValue("(NN)", writer_new(writer, NULL), box(publisher));
+}
 
 PyObject *py_port_publisher(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name;
@@ -15,7 +48,7 @@ PyObject *py_port_publisher(PyObject *Py_UNUSED(module), PyObject *args) {
     flow_object *object = encoded ? object_handle(source) : NULL;
     flow_publisher *publisher = flow_port_publisher(name, object, has_call ? &item : NULL);
     encoder_clear(&encoder);
-    return object ? address_or_no_memory(publisher) : NULL;
+    return object ? box(publisher) : NULL;
 }
 
 static PyObject *call_factory(const char *library, const char *symbol, const flow_item *arguments,
@@ -25,8 +58,8 @@ static PyObject *call_factory(const char *library, const char *symbol, const flo
     flow_publisher *publisher = flow_native(library, symbol, arguments, count, &error);
     PyEval_RestoreThread(thread);
     if (publisher)
-        return PyLong_FromVoidPtr(publisher);
-    PyObject *exception = call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error));
+        return box(publisher);
+    PyObject *exception = exception_from(error);
     flow_error_release(error);
     return raise_object(exception);
 }

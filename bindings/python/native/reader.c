@@ -31,15 +31,15 @@ static flow_status take(void *subject, int64_t timeout) {
     return status;
 }
 
-static bool announce(Reader *self) {
-    self->announces = false;
+static bool join_stage(Reader *self) {
+    self->joins_stage = false;
     PyObject *result = PyObject_CallMethod((PyObject *)self, "_join_stage", NULL);
     Py_XDECREF(result);
     return result;
 }
 
 static int take_waiting(Reader *self, int64_t timeout) {
-    if ((UNLIKELY(self->announces) && !announce(self)) || !share_gil(&self->gil_turn))
+    if ((UNLIKELY(self->joins_stage) && !join_stage(self)) || !share_gil(&self->gil_turn))
         return RAISED;
     int status = take(self, timeout ? FLOW_BRIEFLY : 0);
     if (status != FLOW_TIMEOUT || !timeout || timeout == FLOW_BRIEFLY)
@@ -54,7 +54,7 @@ static int raise_cancelled(const char *why) {
 
 static void raise_failure(Reader *self, flow_error *error) {
     self->exiting = flow_error_get(error)->code == FLOW_EEXITING;
-    raise_object(call_hook(HOOK_FROM_CORE, "(N)", PyLong_FromVoidPtr(error)));
+    raise_object(exception_from(error));
 }
 
 NOINLINE int refill(Reader *self, int64_t timeout) {
@@ -191,8 +191,8 @@ static PyObject *watch(PyObject *object, PyObject *args) {
     Py_RETURN_TRUE;
 }
 
-static PyObject *announce_first_read(PyObject *self, PyObject *Py_UNUSED(nothing)) {
-    ((Reader *)self)->announces = true;
+static PyObject *join_stage_when_read(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    ((Reader *)self)->joins_stage = true;
     Py_RETURN_NONE;
 }
 
@@ -209,15 +209,15 @@ static PyObject *close_reader(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     Py_RETURN_NONE;
 }
 
-/* Takes the publisher. */
 static PyObject *open_reader(PyObject *type, PyObject *args) {
-    flow_publisher *publisher;
+    PyObject *box;
     flow_window window;
     int on_request;
     int depth;
-    if (!PyArg_ParseTuple(args, "O&llpi", parse_address, &publisher, &window.items, &window.bytes,
+    if (!PyArg_ParseTuple(args, "O!llpi", object_type, &box, &window.items, &window.bytes,
                           &on_request, &depth))
         return NULL;
+    flow_publisher *publisher = unbox_publisher(box);
     Reader *self = (Reader *)PyType_GenericAlloc((PyTypeObject *)type, 0);
     if (self) {
         self->depth = depth;
@@ -244,7 +244,7 @@ static PyMethodDef methods[] = {
     {"_deliver", deliver, METH_O},
     {"_request", request, METH_O},
     {"_watch", watch, METH_VARARGS},
-    {"_announce_first_read", announce_first_read, METH_NOARGS},
+    {"_join_stage_when_read", join_stage_when_read, METH_NOARGS},
     {"_cancel", cancel, METH_NOARGS},
     {"close", close_reader, METH_NOARGS,
      "Cancel the stream, from any thread. A read that waits, or comes later, raises Cancelled."},

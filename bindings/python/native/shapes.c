@@ -20,25 +20,25 @@ void shape_release(struct shape *shape) {
 /* Whether it is small, cannot change, and is likely to be this very object if it comes again. */
 static bool may_recur(PyObject *value) {
     return PyBool_Check(value) ||
-           (PyUnicode_CheckExact(value) && PyUnicode_GetLength(value) <= MAX_WORD_SIZE);
+           (PyUnicode_CheckExact(value) && PyUnicode_GetLength(value) <= MAX_SHORT_TEXT);
 }
 
 static bool add_field(struct shape *shape, PyObject *key, PyObject *value) {
     Py_ssize_t size;
     const char *text = PyUnicode_CheckExact(key) ? PyUnicode_AsUTF8AndSize(key, &size) : NULL;
-    if (!text || size > MAX_WORD_SIZE)
+    if (!text || size > MAX_SHORT_TEXT)
         return false;
-    uint8_t encoded[1 + MAX_WORD_SIZE] = {(uint8_t)(TEXT << 5 | size)};
+    uint8_t encoded[1 + MAX_SHORT_TEXT] = {(uint8_t)(TEXT << 5 | size)};
     memcpy(encoded + 1, text, (size_t)size);
     struct field *field = &shape->fields[shape->length++];
     field->size = 1 + (size_t)size;
-    field->spelling = spelling_of(encoded, field->size);
+    field->fingerprint = fingerprint_of(encoded, field->size);
     field->key = Py_NewRef(key);
     field->value = Py_NewRef(may_recur(value) ? value : Py_None);
     return PyDict_SetItem(shape->dict, key, field->value) == 0;
 }
 
-/* NULL unless every key is a word. */
+/* NULL unless every key is short text. */
 static struct shape *shape_of(PyObject *record) {
     PyObject *dict = PyDict_New();
     size_t length = (size_t)PyDict_Size(record);

@@ -3,12 +3,12 @@
 #ifndef FLOW_PYTHON_SHAPES_H
 #define FLOW_PYTHON_SHAPES_H
 
-#include "words.h"
+#include "short_text.h"
 
 enum { MIN_FIELDS = 2, MAX_FIELDS = 128, SHAPE_SLOTS = 64 };
 
 struct field {
-    struct spelling spelling; /* of the key, which is a word */
+    struct fingerprint fingerprint; /* of the key, which is short text */
     size_t size;
     PyObject *key;
     PyObject *value; /* what a copy starts with */
@@ -35,7 +35,7 @@ static inline struct shape_slot *shape_slot_of(Py_ssize_t length, const uint8_t 
 
 static inline bool is_key_of(const struct field *field, const uint8_t *at, const uint8_t *end) {
     return field->size <= (size_t)(end - at) &&
-           is_same(field->spelling, spelling_of(at, field->size));
+           is_same(field->fingerprint, fingerprint_of(at, field->size));
 }
 
 /* Empties the slot, and now and then fills it with the shape of `record`. Never raises. */

@@ -91,7 +91,7 @@ static flow_object *wrap_or_copy(const Py_buffer *view, flow_tensor *tensor, flo
 }
 
 /* A snapshot of `data`; or, with an owner that keeps its memory in place, that very memory. */
-PyObject *py_tensor_new(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *create(PyObject *type, PyObject *args) {
     PyObject *data;
     PyObject *axes;
     PyObject *owner = NULL;
@@ -105,8 +105,10 @@ PyObject *py_tensor_new(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     flow_object *object = wrap_or_copy(&view, &tensor, owner ? object_handle(owner) : NULL);
     PyBuffer_Release(&view);
-    return object ? PyLong_FromVoidPtr(object) : NULL;
+    return object ? object_new((PyTypeObject *)type, object) : NULL;
 }
+
+static PyMethodDef methods[] = {{"_new", create, METH_VARARGS | METH_CLASS}, {NULL}};
 
 static PyGetSetDef properties[] = {
     {"shared", is_shared, NULL, "Whether this is the producer's own memory, and not a snapshot."},
@@ -117,6 +119,7 @@ static PyGetSetDef properties[] = {
 static PyType_Slot slots[] = {
     {Py_bf_getbuffer, get_buffer},
     {Py_bf_releasebuffer, release_buffer},
+    {Py_tp_methods, methods},
     {Py_tp_getset, properties},
     {0},
 };

@@ -1,16 +1,15 @@
-/* Writer: the pump. A write never gives up the GIL, which is what makes any thread the owner. */
+/* Writer: a source's end of a pipe. A write never gives up the GIL, which is what makes any thread
+ * the owner. */
 #include "native.h"
 
 enum { STEPS_PER_CLOCK = 256 };
 
-/* Beside the core's statuses: a filter has dropped the item. */
-enum { FILTERED = RAISED - 1 };
-
 typedef struct {
     PyObject ob_base;
     flow_writer *writer;
+    flow_feed *feed; /* if set, it owns the writer, and items and the end go through it */
     const flow_item *call;
-    PyObject *stages; /* gives a tuple of what a value becomes: one item, or none */
+    PyObject *transform; /* gives a tuple of what a value becomes: one item, or none */
     int64_t sent;
     int users; /* calls that may give up the GIL: they put off a close */
     bool closed;
@@ -18,7 +17,7 @@ typedef struct {
 } Writer;
 
 PyObject *writer_new(flow_writer *writer, const flow_item *call) {
-    Writer *self = (Writer *)PyType_GenericAlloc(writer_type, 0);
+    Writer *self = (Writer *)PyType_GenericAlloc((PyTypeObject *)get_hook(HOOK_WRITER), 0);
     if (!self) {
         flow_writer_close(writer);
         return NULL;
@@ -33,8 +32,9 @@ static void leave(Writer *self) {
     if (--self->users || !self->closed)
         return;
     self->writer = NULL;
-    flow_writer_close(writer);
-    Py_CLEAR(self->stages);
+    if (!self->feed)
+        flow_writer_close(writer);
+    Py_CLEAR(self->transform);
 }
 
 static PyObject *status_or_raised(int status) {
@@ -51,106 +51,111 @@ static int await_demand(Writer *self, int64_t timeout) {
         return status;
     self->users++;
     status = share_gil(&self->turn) ? (int)flow_writer_wait(self->writer, FLOW_BRIEFLY) : RAISED;
-    if (status == FLOW_TIMEOUT)
+    if (status == FLOW_TIMEOUT && timeout != FLOW_BRIEFLY)
         status = wait_without_gil(&self->turn, wait_for_demand, self->writer, timeout);
     leave(self);
     return status;
 }
 
-typedef flow_status (*put_fn)(flow_writer *writer, const flow_item *item);
-
-static inline int put_item(Writer *self, const flow_item *item, put_fn put) {
-    int status = self->closed ? FLOW_END : put(self->writer, item);
+static inline int put_item(Writer *self, const flow_item *item) {
+    int status = self->closed ? FLOW_END
+                 : self->feed ? flow_feed_on_next(self->feed, item)
+                              : flow_writer_write(self->writer, item);
     self->sent += status == FLOW_OK;
     return status;
 }
 
-static int put_encoded(Writer *self, PyObject *value, int depth, put_fn put) {
+static int put_encoded(Writer *self, PyObject *value, int depth) {
     struct encoder encoder;
     flow_item item;
     encoder_init(&encoder, false);
     bool encoded = encode_item(&encoder, value, depth, self->sent, &item);
-    int status = encoded ? put_item(self, &item, put) : RAISED;
+    int status = encoded ? put_item(self, &item) : RAISED;
     encoder_clear(&encoder);
     return status;
 }
 
-static inline int put_converted(Writer *self, PyObject *value, put_fn put) {
+static inline int put_converted(Writer *self, PyObject *value) {
     if (PyLong_CheckExact(value)) {
         int overflow;
         flow_item item = {FLOW_INT, .integer = PyLong_AsLongLongAndOverflow(value, &overflow)};
         if (!overflow)
-            return put_item(self, &item, put);
+            return put_item(self, &item);
     }
-    return put_encoded(self, value, 0, put);
+    return put_encoded(self, value, 0);
 }
 
-static int put_staged(Writer *self, PyObject *value, put_fn put) {
+static int put_transformed(Writer *self, PyObject *value) {
     int status = await_demand(self, 0);
     if (status != FLOW_OK && status != FLOW_TIMEOUT)
         return status;
-    PyObject *stages = Py_NewRef(self->stages);
-    PyObject *items = PyObject_CallFunctionObjArgs(stages, value, NULL);
-    Py_DECREF(stages);
+    PyObject *transform = Py_NewRef(self->transform);
+    PyObject *items = PyObject_CallFunctionObjArgs(transform, value, NULL);
+    Py_DECREF(transform);
     if (!items)
         return RAISED;
-    status = PyTuple_Size(items) ? put_converted(self, PyTuple_GetItem(items, 0), put) : FILTERED;
+    status = PyTuple_Size(items) ? put_converted(self, PyTuple_GetItem(items, 0))
+             : self->feed        ? (int)flow_feed_on_next(self->feed, NULL)
+                                 : FLOW_OK;
     Py_DECREF(items);
     return status;
 }
 
-static inline int put_value(Writer *self, PyObject *value, put_fn put) {
-    return UNLIKELY(self->stages) ? put_staged(self, value, put) : put_converted(self, value, put);
+static inline int put_value(Writer *self, PyObject *value) {
+    return UNLIKELY(self->transform) ? put_transformed(self, value) : put_converted(self, value);
 }
 
-/* Steps `iterator` once for each item of demand, until either side ends. */
-static PyObject *pump(PyObject *object, PyObject *iterator) {
+/* Steps `iterator` once for each item of demand. True once either side has ended. */
+static PyObject *pump(PyObject *object, PyObject *args) {
     Writer *self = (Writer *)object;
+    PyObject *iterator;
+    int may_block;
+    if (!PyArg_ParseTuple(args, "Op", &iterator, &may_block))
+        return NULL;
     iternextfunc step = (iternextfunc)PyType_GetSlot(Py_TYPE(iterator), Py_tp_iternext);
-    for (uint64_t steps = 1; await_demand(self, FLOW_FOREVER) == FLOW_OK; steps++) {
+    int64_t timeout = may_block ? FLOW_FOREVER : FLOW_BRIEFLY;
+    int status;
+    for (uint64_t steps = 1; (status = await_demand(self, timeout)) == FLOW_OK; steps++) {
         PyObject *value = step(iterator);
         if (!value) {
             if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_StopIteration))
                 PyErr_Clear();
             break;
         }
-        int status = put_value(self, value, flow_writer_write);
+        status = put_value(self, value);
         Py_DECREF(value);
-        if ((status != FLOW_OK && status != FILTERED) ||
-            (steps % STEPS_PER_CLOCK == 0 && !share_gil(&self->turn)))
+        if (status != FLOW_OK || (steps % STEPS_PER_CLOCK == 0 && !share_gil(&self->turn)))
             break;
     }
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(status != FLOW_TIMEOUT);
 }
 
 /* For a task: writes, and tells whether it may take the next step without awaiting. */
 static PyObject *send_value(PyObject *object, PyObject *value) {
     Writer *self = (Writer *)object;
-    if (put_value(self, value, flow_writer_write) == RAISED)
+    if (put_value(self, value) == RAISED)
         return NULL;
     return PyBool_FromLong(!self->closed && !loop_turn_is_over(&self->turn) &&
                            flow_writer_wait(self->writer, FLOW_BRIEFLY) == FLOW_OK);
 }
 
 static PyObject *write_value(PyObject *self, PyObject *value) {
-    return status_or_raised(put_value((Writer *)self, value, flow_writer_write));
+    return status_or_raised(put_value((Writer *)self, value));
 }
 
-/* Whether a filter has dropped the value, so that another must be requested. */
-static PyObject *push(PyObject *self, PyObject *value) {
-    int status = put_value((Writer *)self, value, flow_writer_push);
-    return status == RAISED ? NULL : PyBool_FromLong(status == FILTERED);
-}
-
-static PyObject *set_stages(PyObject *object, PyObject *stages) {
+static PyObject *set_transform(PyObject *object, PyObject *transform) {
     Writer *self = (Writer *)object;
-    if (!self->stages && !self->closed)
-        self->stages = Py_NewRef(stages);
+    if (!self->transform && !self->closed)
+        self->transform = Py_NewRef(transform);
     Py_RETURN_NONE;
 }
 
+static PyObject *has_transform(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyBool_FromLong(((Writer *)self)->transform != NULL);
+}
+
 static PyObject *reply(PyObject *self, PyObject *wrapped) {
-    return status_or_raised(put_encoded((Writer *)self, wrapped, RESULT_DEPTH, flow_writer_write));
+    return status_or_raised(put_encoded((Writer *)self, wrapped, RESULT_DEPTH));
 }
 
 static PyObject *wait_seconds(PyObject *self, PyObject *seconds) {
@@ -160,12 +165,38 @@ static PyObject *wait_seconds(PyObject *self, PyObject *seconds) {
     return status_or_raised(await_demand((Writer *)self, timeout));
 }
 
-/* How many items to request, or a negated status. */
-static PyObject *claim(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+static PyObject *start_feed(PyObject *object, PyObject *args) {
     Writer *self = (Writer *)object;
-    int64_t count = 0;
-    int status = self->closed ? FLOW_END : flow_writer_claim(self->writer, &count, FLOW_BRIEFLY);
-    return PyLong_FromLongLong(status == FLOW_OK ? count : -status);
+    PyObject *port;
+    unsigned long long token;
+    if (!PyArg_ParseTuple(args, "O!K", port_type, &port, &token))
+        return NULL;
+    self->feed = flow_feed_new(self->writer, port_handle(port), token);
+    if (self->feed)
+        Py_RETURN_NONE;
+    self->writer = NULL;
+    self->closed = true;
+    return PyErr_NoMemory();
+}
+
+static PyObject *on_subscribe(PyObject *self, PyObject *reader) {
+    flow_reader *input = reader == Py_None ? NULL : ((Reader *)reader)->reader;
+    return PyBool_FromLong(flow_feed_on_subscribe(((Writer *)self)->feed, input));
+}
+
+static PyObject *close_writer(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    Writer *self = (Writer *)object;
+    self->closed = true;
+    self->users++;
+    leave(self);
+    Py_RETURN_NONE;
+}
+
+static PyObject *next_call(PyObject *self, PyObject *made) {
+    int64_t call = flow_feed_next_call(((Writer *)self)->feed, PyLong_AsLongLong(made));
+    if (call == FLOW_FEED_RELEASE)
+        Py_DECREF(close_writer(self, NULL));
+    return PyLong_FromLongLong(call);
 }
 
 static PyObject *decode_call(PyObject *object, PyObject *Py_UNUSED(nothing)) {
@@ -189,7 +220,9 @@ static PyObject *finish(PyObject *object, PyObject *args) {
         flow_error_release(error);
         Py_RETURN_FALSE;
     }
-    flow_status status = (aborts ? flow_writer_abort : flow_writer_finish)(self->writer, error);
+    flow_status status = self->feed ? flow_feed_finish(self->feed, error, aborts)
+                         : aborts   ? flow_writer_abort(self->writer, error)
+                                    : flow_writer_finish(self->writer, error);
     return PyBool_FromLong(status == FLOW_OK);
 }
 
@@ -228,37 +261,25 @@ static PyObject *count_dropped(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     return PyLong_FromLongLong(self->writer ? flow_writer_dropped(self->writer) : 0);
 }
 
-static PyObject *close_writer(PyObject *object, PyObject *Py_UNUSED(nothing)) {
-    Writer *self = (Writer *)object;
-    self->closed = true;
-    self->users++;
-    leave(self);
-    Py_RETURN_NONE;
-}
-
-static PyObject *adopt(PyObject *Py_UNUSED(type), PyObject *address) {
-    flow_writer *writer;
-    return parse_address(address, &writer) ? writer_new(writer, NULL) : NULL;
-}
-
 static void deallocate(PyObject *self) {
-    flow_writer_close(((Writer *)self)->writer);
-    Py_XDECREF(((Writer *)self)->stages);
+    Py_DECREF(close_writer(self, NULL));
+    flow_feed_close(((Writer *)self)->feed);
     free_instance(self);
 }
 
 static PyMethodDef methods[] = {
-    {"adopt", adopt, METH_O | METH_CLASS},
-    {"pump", pump, METH_O},
+    {"pump", pump, METH_VARARGS},
     {"send", send_value, METH_O},
     {"write", write_value, METH_O},
-    {"push", push, METH_O},
-    {"set_stages", set_stages, METH_O},
+    {"has_transform", has_transform, METH_NOARGS},
+    {"set_transform", set_transform, METH_O},
     {"reply", reply, METH_O},
     {"wait", wait_seconds, METH_O},
-    {"claim", claim, METH_NOARGS},
+    {"start_feed", start_feed, METH_VARARGS},
+    {"on_subscribe", on_subscribe, METH_O},
+    {"next_call", next_call, METH_O},
     {"call", decode_call, METH_NOARGS},
-    {"finish", finish, METH_VARARGS},
+    {"_finish", finish, METH_VARARGS},
     {"watch", watch_demand, METH_VARARGS},
     {"watch_cancel", watch_cancel, METH_VARARGS},
     {"follow", follow, METH_VARARGS},
@@ -270,4 +291,4 @@ static PyMethodDef methods[] = {
 static PyType_Slot slots[] = {{Py_tp_methods, methods}, {Py_tp_dealloc, deallocate}, {0}};
 
 PyType_Spec writer_spec = {"libflow._native.Writer", sizeof(Writer), 0,
-                           Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+                           Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

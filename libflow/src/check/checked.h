@@ -3,10 +3,10 @@
 
 #include "base.h"
 
-/* Hears the first broken rule. `self` is the watched subscriber's own. */
-typedef void (*complaint_fn)(void *self, const char *rule);
+/* Is told of the first broken rule. `self` is the watched subscriber's own. */
+typedef void (*violation_fn)(void *self, const char *rule);
 
-/* As flow_subscriber_checked, with somewhere else to complain. */
-flow_subscriber *subscriber_checked(flow_subscriber *subscriber, complaint_fn complain);
+/* As flow_subscriber_checked, with a function in place of the error hook. */
+flow_subscriber *subscriber_checked(flow_subscriber *subscriber, violation_fn on_violation);
 
 #endif

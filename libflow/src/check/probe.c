@@ -13,55 +13,55 @@ struct flow_probe {
     os_lock lock;
     os_condition changed;
     flow_subscription *subscription;
-    struct parcel *items, **last;
+    struct item_copy *items, **last;
     bool ended, closed;
     flow_error *error;
     const char *broken_rule;
 };
 
-static flow_probe *hold(void *self) {
+static flow_probe *lock_probe(void *self) {
     os_lock_acquire(&((flow_probe *)self)->lock);
     return self;
 }
 
-static void announce(flow_probe *probe) {
+static void notify_and_unlock(flow_probe *probe) {
     os_condition_notify(&probe->changed);
     os_lock_release(&probe->lock);
 }
 
-static void complain(void *self, const char *rule) {
-    hold(self)->broken_rule = rule;
-    announce(self);
+static void on_violation(void *self, const char *rule) {
+    lock_probe(self)->broken_rule = rule;
+    notify_and_unlock(self);
 }
 
 static void on_subscribe(void *self, flow_subscription *subscription) {
-    flow_probe *probe = hold(self);
+    flow_probe *probe = lock_probe(self);
     bool closed = probe->closed;
     probe->subscription = closed ? NULL : flow_subscription_retain(subscription);
-    announce(probe);
+    notify_and_unlock(probe);
     if (closed)
         flow_subscription_cancel(subscription);
 }
 
 static void on_next(void *self, const flow_item *item) {
-    flow_error *fault = item_fault(item);
-    struct parcel *parcel = fault ? NULL : parcel_new(item);
-    flow_probe *probe = hold(self);
-    if (parcel) {
-        *(probe->items ? probe->last : &probe->items) = parcel;
-        probe->last = &parcel->next;
+    flow_error *invalid = item_validate(item);
+    struct item_copy *copy = invalid ? NULL : item_copy_new(item);
+    flow_probe *probe = lock_probe(self);
+    if (copy) {
+        *(probe->items ? probe->last : &probe->items) = copy;
+        probe->last = &copy->next;
     } else {
-        probe->broken_rule = (fault ? fault : &error_no_memory)->info.message;
+        probe->broken_rule = (invalid ? invalid : &error_no_memory)->info.message;
     }
-    announce(probe);
+    notify_and_unlock(probe);
 }
 
 static void on_error(void *self, flow_error *error) {
-    flow_probe *probe = hold(self);
+    flow_probe *probe = lock_probe(self);
     if (!probe->ended)
         probe->error = flow_error_retain(error);
     probe->ended = true;
-    announce(probe);
+    notify_and_unlock(probe);
 }
 
 static void on_complete(void *self) { on_error(self, NULL); }
@@ -70,7 +70,7 @@ static void release(void *self) {
     flow_probe *probe = self;
     if (!ref_drop(&probe->refs))
         return;
-    parcel_free(probe->items);
+    item_copy_free(probe->items);
     flow_error_release(probe->error);
     free(probe);
 }
@@ -82,7 +82,8 @@ flow_probe *flow_probe_new(flow_publisher *publisher, int64_t timeout) {
     if (!probe)
         return NULL;
     *probe = (flow_probe){.refs = 2, .timeout = timeout};
-    flow_subscriber *checked = subscriber_checked(flow_subscriber_new(&callbacks, probe), complain);
+    flow_subscriber *checked =
+        subscriber_checked(flow_subscriber_new(&callbacks, probe), on_violation);
     if (!checked) {
         release(probe); /* the other reference went with the subscriber */
         return NULL;
@@ -94,7 +95,7 @@ flow_probe *flow_probe_new(flow_publisher *publisher, int64_t timeout) {
 
 flow_subscription *flow_probe_subscription(flow_probe *probe) {
     int64_t deadline = deadline_after(probe->timeout);
-    hold(probe);
+    lock_probe(probe);
     while (!probe->subscription && os_condition_wait(&probe->changed, &probe->lock, deadline)) {
     }
     flow_subscription *subscription = probe->subscription;
@@ -105,7 +106,7 @@ flow_subscription *flow_probe_subscription(flow_probe *probe) {
 /* Returns holding the lock. */
 static void await_signal(flow_probe *probe, int64_t timeout) {
     int64_t deadline = deadline_after(timeout);
-    hold(probe);
+    lock_probe(probe);
     while (!probe->items && !probe->ended && !probe->broken_rule &&
            os_condition_wait(&probe->changed, &probe->lock, deadline)) {
     }
@@ -127,15 +128,15 @@ static const char *conclude(flow_probe *probe, bool met, const char *expected) {
 
 const char *flow_probe_expect_item(flow_probe *probe, const flow_item *item) {
     await_signal(probe, probe->timeout);
-    struct parcel *first = probe->items;
-    bool met = first && !item_fault(item) && item_equals(&first->item, item);
+    struct item_copy *first = probe->items;
+    bool met = first && !item_validate(item) && item_equals(&first->item, item);
     if (met) {
         probe->items = first->next;
         first->next = NULL;
     }
     char text[ITEM_DESCRIPTION_SIZE];
     const char *verdict = conclude(probe, met, item_describe(item, text));
-    parcel_free(met ? first : NULL);
+    item_copy_free(met ? first : NULL);
     return verdict;
 }
 
@@ -154,7 +155,7 @@ const char *flow_probe_expect_nothing(flow_probe *probe, int64_t duration) {
 void flow_probe_close(flow_probe *probe) {
     if (!probe)
         return;
-    flow_subscription *subscription = hold(probe)->subscription;
+    flow_subscription *subscription = lock_probe(probe)->subscription;
     probe->closed = true;
     os_lock_release(&probe->lock);
     if (subscription)

@@ -1,7 +1,8 @@
 #include "pipe/pipe.h"
 
-#include "check/trace.h"
-#include "pipe/streams.h"
+#include "pipe/inputs.h"
+#include "pipe/registry.h"
+#include "trace/trace.h"
 
 flow_error pipe_completed = STATIC_ERROR(FLOW_END, "completed");
 flow_error pipe_cancelled = STATIC_ERROR(FLOW_CANCELLED, "cancelled");
@@ -22,24 +23,20 @@ struct pipe *pipe_new(const char *name) {
     atomic_init(&pipe->refs, 2);
     pipe->readable.pipe = pipe->demand.pipe = pipe->cancel.pipe = pipe;
     copy_name(pipe->name, sizeof pipe->name, name);
-    streams_add(pipe);
+    registry_add(pipe);
     return pipe;
-}
-
-void pipe_set_window(struct pipe *pipe, flow_window window) {
-    atomic_store(&pipe->window_bytes, window.bytes);
-    atomic_store(&pipe->window_items, window.items);
 }
 
 void pipe_attach_reader(struct pipe *pipe, flow_window window, flow_demand demand) {
     if (!atomic_load(&pipe->ahead))
-        pipe_set_window(pipe, window);
+        inputs_set_window(pipe, window);
     atomic_store(&pipe->on_request, demand == FLOW_ON_REQUEST);
     TRACE(pipe->id, "subscribe to %s", pipe->name);
-    pipe->reader.asks_when_read = demand == FLOW_READ_AHEAD && window.items == 1;
+    pipe->reader.asks_when_read =
+        demand == FLOW_READ_AHEAD && pipe->window_items == 1 && !pipe->ahead;
     if (demand == FLOW_READ_AHEAD && !pipe->reader.asks_when_read)
         flow_reader_request(&pipe->reader, INT64_MAX);
-    bell_ring(&pipe->demand); /* a stage's spare step was waiting only for a window */
+    notifier_notify(&pipe->demand); /* a stage's step without demand also needs a window */
 }
 
 void pipe_run_ahead(struct pipe *pipe, flow_overflow overflow) {
@@ -52,17 +49,22 @@ struct pipe *pipe_retain(struct pipe *pipe) {
     return pipe;
 }
 
-void pipe_release(struct pipe *pipe) {
-    if (!pipe || !ref_drop(&pipe->refs))
-        return;
+static void destroy(struct pipe *pipe) {
     pipe_discard_items(pipe);
     queue_destroy(&pipe->reader.head, &pipe->shared);
-    bell_destroy(&pipe->readable);
-    bell_destroy(&pipe->demand);
-    bell_destroy(&pipe->cancel);
-    task_release(atomic_load(&pipe->waiting_in_line));
+    notifier_destroy(&pipe->readable);
+    notifier_destroy(&pipe->demand);
+    notifier_destroy(&pipe->cancel);
+    task_release(atomic_load(&pipe->queued_task));
     flow_error_release(atomic_load(&pipe->outcome));
     free(pipe);
+}
+
+void pipe_release(struct pipe *pipe) {
+    for (struct pipe *next; pipe && ref_drop(&pipe->refs); pipe = next) {
+        next = pipe->reader.throttle;
+        destroy(pipe);
+    }
 }
 
 bool pipe_stop_alone(struct pipe *pipe, flow_error *reason) {
@@ -72,23 +74,29 @@ bool pipe_stop_alone(struct pipe *pipe, flow_error *reason) {
     if (!atomic_load(&pipe->outcome)) { /* rule 2.4: a source that has ended needs no cancel */
         TRACE(pipe->id, "cancel (%s)", reason->info.message);
         atomic_store(&pipe->source_must_stop, true);
-        bell_ring(&pipe->cancel);
+        notifier_notify(&pipe->cancel);
     }
     writer_watch_queued(&pipe->writer, NULL);
-    bell_ring(&pipe->demand);
-    bell_ring(&pipe->readable);
+    notifier_notify(&pipe->demand);
+    notifier_notify(&pipe->readable);
     return true;
 }
 
 void pipe_stop(struct pipe *pipe, flow_error *reason) {
     if (pipe_stop_alone(pipe, reason))
-        streams_note_stopped(pipe);
+        inputs_note_stopped(pipe);
+}
+
+bool pipe_is_full(struct pipe *pipe) {
+    int64_t items = atomic_load(&pipe->published) - atomic_load(&pipe->released);
+    int64_t bytes = PEEK(pipe->writer.written_bytes) - atomic_load(&pipe->released_bytes);
+    return items >= atomic_load(&pipe->window_items) || bytes >= atomic_load(&pipe->window_bytes);
 }
 
 int64_t pipe_item_limit(struct pipe *pipe) {
     int64_t limit = saturating_add(atomic_load(&pipe->released), atomic_load(&pipe->window_items));
     if (atomic_load(&pipe->ahead))
         return limit;
-    bool spare_step = atomic_load(&pipe->drained_inputs) > 0;
-    return smaller(limit, saturating_add(atomic_load(&pipe->requested), spare_step));
+    bool extra_step = atomic_load(&pipe->drained_inputs) > 0;
+    return smaller(limit, saturating_add(atomic_load(&pipe->requested), extra_step));
 }

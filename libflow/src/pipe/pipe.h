@@ -8,36 +8,39 @@
 #ifndef FLOW_PIPE_H
 #define FLOW_PIPE_H
 
-#include "pipe/bell.h"
+#include "pipe/notifier.h"
 #include "pipe/pace.h"
 #include "pipe/queue.h"
+#include "pipe/window.h"
 #include "value/error.h"
 
 /* Something to do when the writer is closed. */
-struct farewell {
-    struct farewell *next;
-    void (*run)(struct farewell *farewell);
+struct close_hook {
+    struct close_hook *next;
+    void (*run)(struct close_hook *hook);
 };
 
 struct flow_writer {
     struct queue_tail tail;
     _Atomic int64_t written;
     _Atomic int64_t written_bytes;
-    _Atomic int64_t item_limit; /* as last computed: the true limits are never lower */
+    _Atomic int64_t item_limit; /* the highest so far, which a write may always use */
     _Atomic int64_t byte_limit;
     _Atomic int64_t claimed;
     _Atomic int64_t typical_size;
     _Atomic int64_t dropped;
     atomic_bool claims;
-    bool blocks; /* it has a thread of its own, so a write waits for room */
+    atomic_bool is_narrowed; /* the window has shrunk, so the true limits may be lower */
+    atomic_bool is_pausable; /* its source is a generator of the core's */
+    bool blocks;             /* it has a thread of its own, so a write waits for room */
     _Atomic int64_t turn_start;
     struct spin spin;
-    struct farewell *farewells;
+    struct close_hook *close_hooks;
 };
 
 struct flow_reader {
     struct queue_head head;
-    struct leftovers leftovers;
+    struct retired retired;
     _Atomic int64_t taken;
     _Atomic int64_t taken_bytes;
     int64_t visible; /* `published`, as last read */
@@ -46,12 +49,13 @@ struct flow_reader {
     struct pace pace;
     bool looks_ahead; /* the last look found items without any wait */
     bool asks_when_read;
-    flow_status ending; /* what every take says from now on */
+    struct pipe *throttle; /* the stage whose room it waits for */
+    flow_status ending;    /* what every take says from now on */
     flow_error *error;
     struct spin spin;
 };
 
-enum { WRITER_BUSY = 1, READER_BUSY = 2 };
+enum { WRITER_OPEN = 1, READER_OPEN = 2 };
 
 struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     _Alignas(CACHE_LINE) flow_writer writer;
@@ -72,24 +76,27 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     _Atomic flow_overflow overflow;
     atomic_bool source_must_stop;
     atomic_bool on_request;
-    atomic_bool is_input; /* of a stage */
+    atomic_bool is_followed;   /* by a stage */
+    atomic_bool input_waits;   /* for room in this pipe */
+    atomic_bool credit_is_due; /* the window has shrunk since the reader last looked */
     atomic_int drained_inputs;
 
-    _Alignas(CACHE_LINE) struct bell readable;
-    _Alignas(CACHE_LINE) struct bell demand;
-    _Alignas(CACHE_LINE) struct bell cancel;
-    _Atomic(struct task *) waiting_in_line; /* also hears of cancel, before any source does */
+    _Alignas(CACHE_LINE) struct notifier readable;
+    _Alignas(CACHE_LINE) struct notifier demand;
+    _Alignas(CACHE_LINE) struct notifier cancel;
+    _Atomic(struct task *) queued_task; /* also hears of cancel, before any source does */
 
     refcount refs;
     struct queue_shared shared;
     os_lock head_lock; /* with FLOW_OVERFLOW_DROP_OLDEST the writer pops too */
 
-    /* Guarded by the lock of streams.c. */
+    /* Guarded by the lock of registry.c. */
     struct link live;
-    int busy;
+    int open_ends;
     struct pipe *stage;
     struct link inputs, sibling;
     bool counted_as_drained;
+    flow_window own_window, inherited_window;
 
     uint64_t id;
     char name[sizeof((flow_stream_info *)0)->source];
@@ -109,7 +116,6 @@ static inline struct pipe *pipe_of_reader(const flow_reader *reader) {
 /* Both ends are open, and the writer has no demand until pipe_attach_reader or pipe_run_ahead. */
 struct pipe *pipe_new(const char *name);
 void pipe_attach_reader(struct pipe *pipe, flow_window window, flow_demand demand);
-void pipe_set_window(struct pipe *pipe, flow_window window);
 
 /* Makes it a channel. Nothing may have been written yet. */
 void pipe_run_ahead(struct pipe *pipe, flow_overflow overflow);
@@ -120,7 +126,7 @@ void pipe_release(struct pipe *pipe);
 /* Stops the stream from the reader's side, with a static `reason`. */
 void pipe_stop(struct pipe *pipe, flow_error *reason);
 
-/* As pipe_stop, but leaves the stage's inputs and the list of streams to streams.c. */
+/* As pipe_stop, but leaves the stage's inputs and the registry to the caller. */
 bool pipe_stop_alone(struct pipe *pipe, flow_error *reason);
 
 /* FLOW_OK while the writer may go on. */
@@ -133,11 +139,30 @@ static inline flow_status pipe_writer_status(struct pipe *pipe) {
 /* How many items the writer may have written by now. */
 int64_t pipe_item_limit(struct pipe *pipe);
 
+/* Whether the window is full of items that have been written, whatever the demand. */
+bool pipe_is_full(struct pipe *pipe);
+
 /* Frees items that nobody will read. For the reader's thread, or the last holder. */
 void pipe_discard_items(struct pipe *pipe);
 
 /* A watched end yields to other events after this many items. */
-enum { FAIR_TURN = 1024 };
+enum { ITEMS_PER_TURN = 1024 };
+
+/* What a take would find. Unlike a take, it asks the source for nothing more. */
+flow_status reader_peek(flow_reader *reader);
+
+/* Fails the stream for want of a thread, unless only its end is left to deliver. */
+void reader_starve(flow_reader *reader);
+
+/* Watch again, with whatever the notifier is bound to. The reader's asks for nothing more. */
+void reader_arm(flow_reader *reader);
+void writer_arm(flow_writer *writer);
+
+/* Gives back the claim of an item that will not be pushed. */
+flow_status writer_unclaim(flow_writer *writer);
+
+/* After a push: holds a generator up at the byte limit, though it has been asked for more. */
+flow_status writer_pause_if_full(flow_writer *writer);
 
 /* As the public watch functions, for a task. */
 void reader_watch_task(flow_reader *reader, struct task *task);
@@ -157,6 +182,6 @@ void writer_finish_or_report(flow_writer *writer, flow_error *error);
 /* Fails and closes a writer that cannot be served. Takes `error`. */
 void writer_refuse(flow_writer *writer, flow_error *error);
 
-void writer_at_close(flow_writer *writer, struct farewell *farewell);
+void writer_add_close_hook(flow_writer *writer, struct close_hook *hook);
 
 #endif

@@ -4,7 +4,7 @@ enum { CHUNK_SIZE = 4096, MAX_INLINE = 1000 };
 enum { RECLAIM_STEP = 4 * CACHE_LINE, RECLAIM_LEAD = 3 * RECLAIM_STEP };
 
 struct chunk {
-    struct chunk *next; /* among leftovers */
+    struct chunk *next; /* among retired */
     _Alignas(16) char records[CHUNK_SIZE - 16];
 };
 
@@ -44,15 +44,14 @@ INLINE struct record *reserve(struct queue_tail *tail, struct queue_shared *shar
     return record;
 }
 
-static bool push_parcel(struct queue_tail *tail, struct queue_shared *shared,
-                        const flow_item *item) {
-    struct parcel *parcel = parcel_new(item);
-    struct record *record = parcel ? reserve(tail, shared, sizeof *record) : NULL;
+static bool push_copy(struct queue_tail *tail, struct queue_shared *shared, const flow_item *item) {
+    struct item_copy *copy = item_copy_new(item);
+    struct record *record = copy ? reserve(tail, shared, sizeof *record) : NULL;
     if (!record) {
-        parcel_free(parcel);
+        item_copy_free(copy);
         return false;
     }
-    *record = (struct record){.kind = RECORD_PARCEL, .as.parcel = parcel};
+    *record = (struct record){.kind = RECORD_COPY, .as.copy = copy};
     return true;
 }
 
@@ -60,7 +59,7 @@ bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow
                 bool detachable) {
     bool scalar = kind_is_scalar(item->kind);
     if (!scalar && (item->object_count || item->size > MAX_INLINE || detachable))
-        return push_parcel(tail, shared, item);
+        return push_copy(tail, shared, item);
 
     struct record *record = reserve(tail, shared, inline_length(item->size));
     if (!record)
@@ -78,12 +77,12 @@ bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow
     return true;
 }
 
-void queue_cross_seam(struct queue_head *head, struct queue_shared *shared,
-                      struct leftovers *leftovers) {
+void queue_next_chunk(struct queue_head *head, struct queue_shared *shared,
+                      struct retired *retired) {
     struct chunk *next = head->chunk ? ((const struct record *)head->at)->as.chunk : shared->first;
     if (head->chunk) {
-        head->chunk->next = leftovers->chunks;
-        leftovers->chunks = head->chunk;
+        head->chunk->next = retired->chunks;
+        retired->chunks = head->chunk;
         __builtin_prefetch(&shared->spare, 1); /* where it will go */
     }
     *head = (struct queue_head){next->records, next};
@@ -98,11 +97,11 @@ void queue_prefetch(const struct queue_head *head, int64_t count, size_t size) {
         __builtin_prefetch(head->at + ahead);
 }
 
-void queue_unpack(const struct record *record, flow_item *item, struct leftovers *leftovers) {
-    if (record->kind == RECORD_PARCEL) {
-        *item = record->as.parcel->item;
-        record->as.parcel->next = leftovers->parcels;
-        leftovers->parcels = record->as.parcel;
+void queue_unpack(const struct record *record, flow_item *item, struct retired *retired) {
+    if (record->kind == RECORD_COPY) {
+        *item = record->as.copy->item;
+        record->as.copy->next = retired->copies;
+        retired->copies = record->as.copy;
     } else if (record->kind == FLOW_FLOAT) {
         *item = (flow_item){.kind = FLOW_FLOAT, .real = record->as.real};
     } else if (kind_is_scalar(record->kind)) {
@@ -112,14 +111,14 @@ void queue_unpack(const struct record *record, flow_item *item, struct leftovers
     }
 }
 
-void queue_recycle(struct queue_shared *shared, struct leftovers *leftovers) {
-    struct leftovers these = *leftovers;
-    *leftovers = (struct leftovers){0};
+void queue_recycle(struct queue_shared *shared, struct retired *retired) {
+    struct retired these = *retired;
+    *retired = (struct retired){0};
     for (struct chunk *chunk = these.chunks, *next; chunk; chunk = next) {
         next = chunk->next;
         free(atomic_exchange(&shared->spare, chunk));
     }
-    parcel_free(these.parcels);
+    item_copy_free(these.copies);
 }
 
 void queue_destroy(struct queue_head *head, struct queue_shared *shared) {

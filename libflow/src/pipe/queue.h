@@ -25,14 +25,14 @@ struct queue_shared {
     _Atomic(struct chunk *) spare;
 };
 
-/* What popped items still point into. */
-struct leftovers {
+/* Memory that popped items still point into, and that is freed when they are done with. */
+struct retired {
     struct chunk *chunks;
-    struct parcel *parcels;
+    struct item_copy *copies;
 };
 
 /* Kinds of record beyond flow_kind. */
-enum { RECORD_PARCEL = 100, RECORD_JUMP };
+enum { RECORD_COPY = 100, RECORD_JUMP };
 
 /* Inline data starts at `as` and runs on past the structure. */
 struct record {
@@ -41,7 +41,7 @@ struct record {
     union {
         int64_t integer;
         double real;
-        struct parcel *parcel;
+        struct item_copy *copy;
         struct chunk *chunk;
     } as;
 };
@@ -72,22 +72,22 @@ bool queue_push(struct queue_tail *tail, struct queue_shared *shared, const flow
                 bool detachable);
 
 /* Whether the next item, if there is one, is the first of a chunk. */
-INLINE bool queue_is_at_seam(const struct queue_head *head) {
+INLINE bool queue_is_at_chunk_end(const struct queue_head *head) {
     return !head->at || ((const struct record *)head->at)->kind == RECORD_JUMP;
 }
 
 /* Moves on to the chunk of the next item, which must exist. */
-void queue_cross_seam(struct queue_head *head, struct queue_shared *shared,
-                      struct leftovers *leftovers);
+void queue_next_chunk(struct queue_head *head, struct queue_shared *shared,
+                      struct retired *retired);
 
 /* Starts fetching `count` items of about `size` bytes. Each record's place depends on the one
  * before it, so the processor would otherwise wait for one cache line at a time. */
 void queue_prefetch(const struct queue_head *head, int64_t count, size_t size);
 
-void queue_unpack(const struct record *record, flow_item *item, struct leftovers *leftovers);
+void queue_unpack(const struct record *record, flow_item *item, struct retired *retired);
 
-/* Not at a seam. */
-INLINE void queue_pop(struct queue_head *head, flow_item *item, struct leftovers *leftovers) {
+/* Not at the end of a chunk. */
+INLINE void queue_pop(struct queue_head *head, flow_item *item, struct retired *retired) {
     const struct record *record = (const struct record *)head->at;
     flow_kind kind = (flow_kind)record->kind;
     if (kind == FLOW_INT) {
@@ -97,12 +97,12 @@ INLINE void queue_pop(struct queue_head *head, flow_item *item, struct leftovers
         *item = (flow_item){.kind = kind, .data = &record->as, .size = record->size};
         head->at += inline_length(record->size);
     } else {
-        queue_unpack(record, item, leftovers);
+        queue_unpack(record, item, retired);
         head->at += inline_length(record->size);
     }
 }
 
-void queue_recycle(struct queue_shared *shared, struct leftovers *leftovers);
+void queue_recycle(struct queue_shared *shared, struct retired *retired);
 
 /* Everything must have been popped. */
 void queue_destroy(struct queue_head *head, struct queue_shared *shared);

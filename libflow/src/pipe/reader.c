@@ -1,5 +1,5 @@
-#include "check/trace.h"
-#include "pipe/streams.h"
+#include "pipe/inputs.h"
+#include "trace/trace.h"
 
 /* Items without a sleep, after which one process-wide fence is cheaper than a fence for each. */
 enum { UNFENCE_AFTER = 4096 };
@@ -10,18 +10,31 @@ enum { MAX_GAP = 16 };
 /* Looks are paced after so many items without a sleep, if each may find a stride of them. */
 enum { BUSY_AFTER = 32, MIN_STRIDE = 12 };
 
+/* Sets the flag and then looks again, or the stage could make room without seeing the flag. */
+static bool is_throttled(struct pipe *pipe) {
+    struct pipe *stage = pipe->reader.throttle;
+    if (!stage || !pipe_is_full(stage))
+        return false;
+    atomic_store(&stage->input_waits, true);
+    return pipe_is_full(stage);
+}
+
 static bool is_readable(struct pipe *pipe) {
     bool ended = atomic_load(&pipe->outcome); /* first: the count is final once this is seen */
     int64_t taken = PEEK(pipe->reader.taken);
-    if (atomic_load(&pipe->stop))
+    if (atomic_load(&pipe->stop) || atomic_load(&pipe->credit_is_due))
         return true;
-    return atomic_load(&pipe->published) > taken ? atomic_load(&pipe->requested) > taken : ended;
+    if (atomic_load(&pipe->published) <= taken)
+        return ended;
+    return atomic_load(&pipe->requested) > taken && !is_throttled(pipe);
 }
 
 static void release_taken(struct pipe *pipe) {
     POKE(pipe->released_bytes, PEEK(pipe->reader.taken_bytes));
     atomic_store(&pipe->released, PEEK(pipe->reader.taken));
-    bell_ring(&pipe->demand);
+    notifier_notify(&pipe->demand);
+    if (UNLIKELY(atomic_load(&pipe->input_waits)))
+        inputs_wake(pipe);
 }
 
 static int64_t half_of(int64_t window) { return window - window / 2; }
@@ -46,29 +59,29 @@ static void unlock_head(struct pipe *pipe) {
         os_lock_release(&pipe->head_lock);
 }
 
-/* A batch ends at a seam, so that the next chunk is fetched while this batch is in use. */
+/* A batch ends with its chunk, so that the next chunk is fetched while this batch is in use. */
 static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
     flow_reader *reader = &pipe->reader;
     if (!wanted)
         return 0;
-    if (queue_is_at_seam(&reader->head))
-        queue_cross_seam(&reader->head, &pipe->shared, &reader->leftovers);
+    if (queue_is_at_chunk_end(&reader->head))
+        queue_next_chunk(&reader->head, &pipe->shared, &reader->retired);
     struct queue_head head = reader->head;
     int64_t bytes = 0;
     int64_t byte_share = half_of(PEEK(pipe->window_bytes));
     int64_t count = 0;
-    bool at_seam = false;
-    while (!at_seam) {
+    bool at_chunk_end = false;
+    while (!at_chunk_end) {
         flow_item *item = &items[count++];
-        queue_pop(&head, item, &reader->leftovers);
+        queue_pop(&head, item, &reader->retired);
         bytes += item->object_count ? item_weight(item) : (int64_t)item->size;
         if (count == wanted || item->object_count || bytes >= byte_share)
             break;
-        at_seam = queue_is_at_seam(&head);
+        at_chunk_end = queue_is_at_chunk_end(&head);
     }
     reader->head = head;
-    if (at_seam)
-        queue_cross_seam(&reader->head, &pipe->shared, &reader->leftovers);
+    if (at_chunk_end)
+        queue_next_chunk(&reader->head, &pipe->shared, &reader->retired);
     reader->typical_size = items[count - 1].size;
     POKE(reader->taken_bytes, PEEK(reader->taken_bytes) + bytes);
     POKE(reader->taken, PEEK(reader->taken) + count);
@@ -98,12 +111,12 @@ static void look_ahead(struct pipe *pipe, int64_t available, int64_t batch) {
 }
 
 static size_t pop_batch(struct pipe *pipe, flow_item *items, int64_t available, size_t capacity) {
-    int64_t batch = half_of(PEEK(pipe->window_items));
+    int64_t batch = pipe->reader.throttle ? 1 : half_of(PEEK(pipe->window_items));
     if (capacity < (uint64_t)batch)
         batch = (int64_t)capacity;
     int64_t wanted = smaller(available, batch);
     /* A stage's input is drained when its last item is in use, not when that is merely fetched. */
-    size_t count = pop(pipe, items, wanted - (PEEK(pipe->is_input) && wanted > 1));
+    size_t count = pop(pipe, items, wanted - (PEEK(pipe->is_followed) && wanted > 1));
     look_ahead(pipe, available - (int64_t)count, batch);
     return count;
 }
@@ -114,12 +127,12 @@ static int64_t count_available(struct pipe *pipe) {
 
 /* Looks a little more than twice a window, and before the writer runs out of demand. So that the
  * writer has room for that long, credit goes back early. True if it waited. */
-static bool stand_back(struct pipe *pipe, int64_t expected) {
+static bool pace_look(struct pipe *pipe, int64_t expected) {
     flow_reader *reader = &pipe->reader;
     int64_t window = PEEK(pipe->window_items), taken = PEEK(reader->taken);
     int64_t stride = smaller(expected - expected / 4, window / 2 - window / 16);
     if (stride < MIN_STRIDE || taken - reader->last_sleep <= BUSY_AFTER || !os_is_parallel() ||
-        bell_has_rivals(&pipe->readable))
+        notifier_has_backlog(&pipe->readable))
         return false;
     if (!PEEK(pipe->ahead) && taken - PEEK(pipe->released) >= window / 4)
         release_taken(pipe);
@@ -130,18 +143,18 @@ static bool await_readable(struct pipe *pipe, int64_t timeout) {
     flow_reader *reader = &pipe->reader;
     int64_t taken = PEEK(reader->taken);
     if (taken - reader->last_wait >= UNFENCE_AFTER) {
-        bell_drop_fence(&pipe->readable);
+        notifier_drop_fence(&pipe->readable);
         reader->last_wait = taken;
     }
     int64_t expected = smaller(atomic_load(&pipe->requested) - taken, PEEK(pipe->window_items));
-    reader->looks_ahead = !timeout || !stand_back(pipe, expected);
+    reader->looks_ahead = !timeout || !pace_look(pipe, expected);
     if (is_readable(pipe))
         return true;
     reader->looks_ahead = false;
     if (timeout == FLOW_BRIEFLY && !expected)
         return false; /* no demand, so nothing to spin for */
     int gap = (int)smaller(1 + expected / 2, MAX_GAP);
-    bool readable = bell_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap);
+    bool readable = notifier_wait(&pipe->readable, &reader->spin, is_readable, timeout, gap);
     if (!readable || PEEK(reader->spin.failures))
         reader->last_wait = reader->last_sleep = taken;
     return readable;
@@ -154,18 +167,20 @@ static flow_status status_of(const flow_error *ending) {
 }
 
 static bool has_had_its_turn(struct pipe *pipe) {
-    return PEEK(pipe->reader.taken) - pipe->reader.turn_start >= FAIR_TURN &&
-           bell_has_rivals(&pipe->readable);
+    return PEEK(pipe->reader.taken) - pipe->reader.turn_start >= ITEMS_PER_TURN &&
+           notifier_has_backlog(&pipe->readable);
 }
 
 /* Waits for an item that may be taken. */
 static flow_status await_item(struct pipe *pipe, int64_t timeout) {
     flow_reader *reader = &pipe->reader;
     while (!atomic_load(&pipe->stop)) {
-        if (count_available(pipe) > 0)
+        if (count_available(pipe) > 0 && !UNLIKELY(is_throttled(pipe)))
             return FLOW_OK;
         if (!await_readable(pipe, timeout))
             return FLOW_TIMEOUT;
+        if (UNLIKELY(PEEK(pipe->credit_is_due)) && atomic_exchange(&pipe->credit_is_due, false))
+            return_credit(pipe);
         flow_error *outcome = atomic_load(&pipe->outcome);
         reader->visible = atomic_load(&pipe->published);
         if (outcome && reader->visible == PEEK(reader->taken) && !atomic_load(&pipe->stop))
@@ -174,6 +189,29 @@ static flow_status await_item(struct pipe *pipe, int64_t timeout) {
             queue_prefetch(&reader->head, count_available(pipe), reader->typical_size);
     }
     return status_of(atomic_load(&pipe->stop));
+}
+
+/* As await_item, and remembers how the stream ended. */
+static flow_status await_item_or_end(struct pipe *pipe, int64_t timeout) {
+    flow_reader *reader = &pipe->reader;
+    flow_status status = await_item(pipe, timeout);
+    if (status != FLOW_OK && status != FLOW_TIMEOUT) {
+        flow_error *stop = atomic_load(&pipe->stop);
+        reader->error = stop && status_of(stop) == status ? stop : atomic_load(&pipe->outcome);
+        reader->ending = status;
+    }
+    return status;
+}
+
+flow_status reader_peek(flow_reader *reader) {
+    flow_reader_forget(reader);
+    return reader->ending ? reader->ending : await_item_or_end(pipe_of_reader(reader), 0);
+}
+
+void reader_starve(flow_reader *reader) {
+    struct pipe *pipe = pipe_of_reader(reader);
+    if (!atomic_load(&pipe->outcome) || atomic_load(&pipe->published) > PEEK(reader->taken))
+        pipe_stop(pipe, &error_no_thread);
 }
 
 /* To take or watch again is to be done with the last batch. */
@@ -199,32 +237,26 @@ flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capac
         return FLOW_TIMEOUT;
 
     do {
-        flow_status status = await_item(pipe, timeout);
-        if (status != FLOW_OK && status != FLOW_TIMEOUT) {
-            flow_error *stop = atomic_load(&pipe->stop);
-            reader->error = stop && status_of(stop) == status ? stop : atomic_load(&pipe->outcome);
-            reader->ending = status;
-        }
+        flow_status status = await_item_or_end(pipe, timeout);
         if (status != FLOW_OK || !capacity)
             return status;
         *count = PEEK(pipe->ahead) ? pop_from_channel(pipe, items)
                                    : pop_batch(pipe, items, count_available(pipe), capacity);
     } while (!*count); /* the writer dropped the item that we saw */
 
-    if (UNLIKELY(PEEK(pipe->is_input)) && PEEK(reader->taken) == reader->visible) {
+    if (UNLIKELY(PEEK(pipe->is_followed)) && PEEK(reader->taken) == reader->visible) {
         /* Against the writer's finish, which sets the outcome and then reads this count. */
         atomic_fetch_add(&reader->taken, 0);
         if (atomic_load(&pipe->outcome))
-            streams_note_input_progress(pipe);
+            inputs_note_progress(pipe);
     }
     return FLOW_OK;
 }
 
 void flow_reader_forget(flow_reader *reader) {
     struct pipe *pipe = pipe_of_reader(reader);
-    if ((reader->leftovers.chunks || reader->leftovers.parcels) &&
-        PEEK(pipe->stop) != &error_forked)
-        queue_recycle(&pipe->shared, &reader->leftovers);
+    if ((reader->retired.chunks || reader->retired.copies) && PEEK(pipe->stop) != &error_forked)
+        queue_recycle(&pipe->shared, &reader->retired);
 }
 
 flow_error *flow_reader_error(flow_reader *reader) {
@@ -239,28 +271,30 @@ void flow_reader_request(flow_reader *reader, int64_t count) {
         return;
     }
     int64_t before = demand_add(&pipe->requested, count);
-    bell_ring(&pipe->demand);
-    /* Only a channel or a stage's spare step can have an item that was waiting for this. */
-    if (bell_is_awaited(&pipe->readable) && atomic_load(&pipe->published) > before)
-        bell_wake(&pipe->readable);
+    notifier_notify(&pipe->demand);
+    /* Only a channel or a stage's step without demand can have an item that was waiting for this.
+     */
+    if (notifier_is_awaited(&pipe->readable) && atomic_load(&pipe->published) > before)
+        notifier_wake(&pipe->readable);
 }
 
 void flow_reader_cancel(flow_reader *reader) { pipe_stop(pipe_of_reader(reader), &pipe_cancelled); }
 
-static void arm(struct pipe *pipe) {
-    ask_for_more(pipe);
-    pipe->reader.turn_start = PEEK(pipe->reader.taken);
-    bell_arm(&pipe->readable, is_readable);
+void reader_arm(flow_reader *reader) {
+    reader->turn_start = PEEK(reader->taken);
+    notifier_arm(&pipe_of_reader(reader)->readable, is_readable);
 }
 
 void flow_reader_watch(flow_reader *reader, flow_port *port, uint64_t token) {
-    bell_bind_port(&pipe_of_reader(reader)->readable, port, FLOW_EVENT_READABLE, token);
-    arm(pipe_of_reader(reader));
+    notifier_bind_port(&pipe_of_reader(reader)->readable, port, FLOW_EVENT_READABLE, token);
+    ask_for_more(pipe_of_reader(reader));
+    reader_arm(reader);
 }
 
 void reader_watch_task(flow_reader *reader, struct task *task) {
-    bell_bind_task(&pipe_of_reader(reader)->readable, task);
-    arm(pipe_of_reader(reader));
+    notifier_bind_task(&pipe_of_reader(reader)->readable, task);
+    ask_for_more(pipe_of_reader(reader));
+    reader_arm(reader);
 }
 
 void pipe_discard_items(struct pipe *pipe) {
@@ -269,7 +303,7 @@ void pipe_discard_items(struct pipe *pipe) {
     for (int64_t written = atomic_load(&pipe->published); PEEK(pipe->reader.taken) < written;)
         pop(pipe, &item, 1);
     unlock_head(pipe);
-    queue_recycle(&pipe->shared, &pipe->reader.leftovers);
+    queue_recycle(&pipe->shared, &pipe->reader.retired);
 }
 
 void flow_reader_close(flow_reader *reader) {
@@ -278,9 +312,12 @@ void flow_reader_close(flow_reader *reader) {
     struct pipe *pipe = pipe_of_reader(reader);
     if (atomic_load(&pipe->stop) == &error_forked)
         return;
-    bell_disarm(&pipe->readable);
+    notifier_disarm(&pipe->readable);
     flow_reader_cancel(reader);
     pipe_discard_items(pipe);
-    streams_note_closed(pipe, READER_BUSY);
+    /* A subscription may keep the pipe for long, and the error keeps its runtime's exception. */
+    if (atomic_load(&pipe->outcome))
+        flow_error_release(atomic_exchange(&pipe->outcome, &pipe_completed));
+    inputs_note_closed(pipe, READER_OPEN);
     pipe_release(pipe);
 }

@@ -1,6 +1,6 @@
-#include "check/trace.h"
-#include "pipe/routine.h"
-#include "pipe/streams.h"
+#include "pipe/fast_path.h"
+#include "pipe/inputs.h"
+#include "trace/trace.h"
 
 /* Until sizes are known, a source is asked for this many items, and then for this many times the
  * items it has sent. */
@@ -24,17 +24,19 @@ static int64_t byte_limit(struct pipe *pipe) {
     return saturating_add(atomic_load(&pipe->released_bytes), atomic_load(&pipe->window_bytes));
 }
 
-/* Limits only rise, so a step that was allowed to start is allowed to deliver. */
-static void raise_to(_Atomic int64_t *known, int64_t limit) {
+/* The known limits only rise, so a step that was allowed to start is allowed to deliver. */
+static int64_t raise_to(_Atomic int64_t *known, int64_t limit) {
     int64_t before = PEEK(*known);
     while (before < limit && !atomic_compare_exchange_weak(known, &before, limit)) {
     }
+    return limit;
 }
 
 static bool has_room_by_now(struct pipe *pipe) {
-    raise_to(&pipe->writer.item_limit, pipe_item_limit(pipe));
-    raise_to(&pipe->writer.byte_limit, byte_limit(pipe));
-    return within_known_limits(&pipe->writer);
+    flow_writer *writer = &pipe->writer;
+    int64_t items = raise_to(&writer->item_limit, pipe_item_limit(pipe));
+    int64_t bytes = raise_to(&writer->byte_limit, byte_limit(pipe));
+    return PEEK(writer->written) < items && PEEK(writer->written_bytes) < bytes;
 }
 
 INLINE bool has_room(struct pipe *pipe) {
@@ -57,7 +59,7 @@ static int64_t count_claimable(struct pipe *pipe) {
 }
 
 static bool is_writable(struct pipe *pipe) {
-    return pipe_writer_status(pipe) != FLOW_OK || has_room(pipe);
+    return pipe_writer_status(pipe) != FLOW_OK || has_room_by_now(pipe);
 }
 
 static bool is_claimable(struct pipe *pipe) {
@@ -65,16 +67,16 @@ static bool is_claimable(struct pipe *pipe) {
 }
 
 static bool has_had_its_turn(struct pipe *pipe) {
-    return PEEK(pipe->writer.written) - PEEK(pipe->writer.turn_start) >= FAIR_TURN &&
-           bell_has_rivals(&pipe->demand);
+    return PEEK(pipe->writer.written) - PEEK(pipe->writer.turn_start) >= ITEMS_PER_TURN &&
+           notifier_has_backlog(&pipe->demand);
 }
 
 flow_status flow_writer_wait(flow_writer *writer, int64_t timeout) {
     struct pipe *pipe = pipe_of_writer(writer);
     if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
         return FLOW_TIMEOUT;
-    if (!within_known_limits(writer) && !is_writable(pipe) &&
-        !bell_wait(&pipe->demand, &writer->spin, is_writable, timeout, 1))
+    if ((!within_known_limits(writer) || PEEK(writer->is_narrowed)) && !is_writable(pipe) &&
+        !notifier_wait(&pipe->demand, &writer->spin, is_writable, timeout, 1))
         return FLOW_TIMEOUT;
     return pipe_writer_status(pipe);
 }
@@ -96,11 +98,33 @@ flow_status flow_writer_claim(flow_writer *writer, int64_t *count, int64_t timeo
             return status;
         if ((*count = count_claimable(pipe)) > 0)
             break;
-        if (!bell_wait(&pipe->demand, &writer->spin, is_claimable, timeout, 1))
+        if (!notifier_wait(&pipe->demand, &writer->spin, is_claimable, timeout, 1))
             return FLOW_TIMEOUT;
     }
-    atomic_store(&writer->claimed, PEEK(writer->claimed) + *count);
+    atomic_fetch_add(&writer->claimed, *count);
     return FLOW_OK;
+}
+
+flow_status writer_unclaim(flow_writer *writer) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    if (PEEK(writer->written) >= atomic_load(&writer->claimed))
+        flow_writer_abort(writer, &unrequested);
+    else if (atomic_fetch_sub(&writer->claimed, 1) == PEEK(writer->written) + 1)
+        notifier_notify(&pipe->demand);
+    return pipe_writer_status(pipe);
+}
+
+static bool is_within_byte_limit(struct pipe *pipe) {
+    return pipe_writer_status(pipe) != FLOW_OK ||
+           PEEK(pipe->writer.written_bytes) < byte_limit(pipe);
+}
+
+flow_status writer_pause_if_full(flow_writer *writer) {
+    struct pipe *pipe = pipe_of_writer(writer);
+    if (PEEK(writer->is_pausable) && PEEK(writer->typical_size) && !is_within_byte_limit(pipe) &&
+        PEEK(writer->written) < atomic_load(&writer->claimed) && task_is_running())
+        notifier_wait(&pipe->demand, &writer->spin, is_within_byte_limit, FLOW_FOREVER, 1);
+    return pipe_writer_status(pipe);
 }
 
 static flow_status abort_with(flow_writer *writer, flow_error *error) {
@@ -127,21 +151,21 @@ INLINE flow_status append(struct pipe *pipe, const flow_item *item) {
 
 INLINE flow_status admit(struct pipe *pipe, const flow_item *item) {
     flow_status status = pipe_writer_status(pipe);
-    flow_error *fault = status == FLOW_OK ? item_fault(item) : NULL;
-    return UNLIKELY(fault) ? abort_with(&pipe->writer, fault) : status;
+    flow_error *invalid = status == FLOW_OK ? item_validate(item) : NULL;
+    return UNLIKELY(invalid) ? abort_with(&pipe->writer, invalid) : status;
 }
 
 static void count_drop(flow_writer *writer) { POKE(writer->dropped, PEEK(writer->dropped) + 1); }
 
 static void drop_oldest(struct pipe *pipe) {
     flow_reader *reader = &pipe->reader;
-    struct leftovers leftovers = {0};
+    struct retired retired = {0};
     os_lock_acquire(&pipe->head_lock);
     while (!has_room(pipe) && PEEK(reader->taken) < PEEK(pipe->writer.written)) {
         flow_item item;
-        if (queue_is_at_seam(&reader->head))
-            queue_cross_seam(&reader->head, &pipe->shared, &leftovers);
-        queue_pop(&reader->head, &item, &leftovers);
+        if (queue_is_at_chunk_end(&reader->head))
+            queue_next_chunk(&reader->head, &pipe->shared, &retired);
+        queue_pop(&reader->head, &item, &retired);
         demand_add(&pipe->requested, 1); /* the subscriber did not get it */
         atomic_fetch_add(&reader->taken_bytes, item_weight(&item));
         atomic_fetch_add(&reader->taken, 1);
@@ -150,7 +174,7 @@ static void drop_oldest(struct pipe *pipe) {
         count_drop(&pipe->writer);
     }
     os_lock_release(&pipe->head_lock);
-    queue_recycle(&pipe->shared, &leftovers);
+    queue_recycle(&pipe->shared, &retired);
 }
 
 static flow_status overflow(struct pipe *pipe, const flow_item *item) {
@@ -174,7 +198,7 @@ OUT_OF_LINE flow_status write_any(struct pipe *pipe, const flow_item *item) {
 
 flow_status flow_writer_write(flow_writer *writer, const flow_item *item) {
     struct pipe *pipe = pipe_of_writer(writer);
-    bool written = within_known_limits(writer) && routine_append(pipe, item);
+    bool written = within_known_limits(writer) && fast_append(pipe, item);
     return written ? FLOW_OK : write_any(pipe, item);
 }
 
@@ -188,19 +212,22 @@ OUT_OF_LINE flow_status push_any(struct pipe *pipe, const flow_item *item) {
     status = append(pipe, item);
     /* A claim that was cut short by caution has no reader's credit coming to renew it. */
     if (PEEK(writer->written) == atomic_load(&writer->claimed) &&
-        bell_is_awaited_after_release(&pipe->demand) && count_claimable(pipe) > 0)
-        bell_wake(&pipe->demand);
+        notifier_is_awaited_after_release(&pipe->demand) && count_claimable(pipe) > 0)
+        notifier_wake(&pipe->demand);
     return status;
 }
 
 flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
     struct pipe *pipe = pipe_of_writer(writer);
-    return routine_push(pipe, item) ? FLOW_OK : push_any(pipe, item);
+    return fast_push(pipe, item) ? FLOW_OK : push_any(pipe, item);
 }
 
 static flow_status finish(struct pipe *pipe, flow_error *error, bool source_knows) {
     flow_error *open = NULL;
     flow_status status = pipe_writer_status(pipe);
+    if (status == FLOW_OK)
+        TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete",
+              error ? error->info.message : "");
     if (status == FLOW_OK &&
         !atomic_compare_exchange_strong(&pipe->outcome, &open, error ? error : &pipe_completed))
         status = FLOW_END;
@@ -208,15 +235,14 @@ static flow_status finish(struct pipe *pipe, flow_error *error, bool source_know
         flow_error_release(error);
         return status;
     }
-    TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete", error ? error->info.message : "");
     if (!source_knows) {
         atomic_store(&pipe->source_must_stop, true);
-        bell_ring(&pipe->cancel);
+        notifier_notify(&pipe->cancel);
     }
-    bell_ring(&pipe->readable);
-    bell_ring(&pipe->demand);
-    if (atomic_load(&pipe->is_input))
-        streams_note_input_progress(pipe);
+    notifier_notify(&pipe->readable);
+    notifier_notify(&pipe->demand);
+    if (atomic_load(&pipe->is_followed))
+        inputs_note_progress(pipe);
     return FLOW_OK;
 }
 
@@ -245,37 +271,37 @@ void writer_refuse(flow_writer *writer, flow_error *error) {
     flow_writer_close(writer);
 }
 
-static void arm(struct pipe *pipe) {
-    POKE(pipe->writer.turn_start, PEEK(pipe->writer.written));
-    bell_arm(&pipe->demand, PEEK(pipe->writer.claims) ? is_claimable : is_writable);
+void writer_arm(flow_writer *writer) {
+    POKE(writer->turn_start, PEEK(writer->written));
+    notifier_arm(&pipe_of_writer(writer)->demand,
+                 PEEK(writer->claims) ? is_claimable : is_writable);
 }
 
 void flow_writer_watch(flow_writer *writer, flow_port *port, uint64_t token) {
-    bell_bind_port(&pipe_of_writer(writer)->demand, port, FLOW_EVENT_DEMAND, token);
-    arm(pipe_of_writer(writer));
+    notifier_bind_port(&pipe_of_writer(writer)->demand, port, FLOW_EVENT_DEMAND, token);
+    writer_arm(writer);
 }
 
 void writer_watch_task(flow_writer *writer, struct task *task) {
-    bell_bind_task(&pipe_of_writer(writer)->demand, task);
-    arm(pipe_of_writer(writer));
+    notifier_bind_task(&pipe_of_writer(writer)->demand, task);
+    writer_arm(writer);
 }
 
 static bool source_must_stop(struct pipe *pipe) { return atomic_load(&pipe->source_must_stop); }
 
 void flow_writer_watch_cancel(flow_writer *writer, flow_port *port, uint64_t token) {
-    bell_bind_port(&pipe_of_writer(writer)->cancel, port, FLOW_EVENT_CANCEL, token);
-    bell_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
+    notifier_bind_port(&pipe_of_writer(writer)->cancel, port, FLOW_EVENT_CANCEL, token);
+    notifier_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
 }
 
 void writer_watch_cancel_task(flow_writer *writer, struct task *task) {
-    bell_bind_task(&pipe_of_writer(writer)->cancel, task);
-    bell_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
+    notifier_bind_task(&pipe_of_writer(writer)->cancel, task);
+    notifier_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
 }
 
 void writer_watch_queued(flow_writer *writer, struct task *task) {
     struct pipe *pipe = pipe_of_writer(writer);
-    struct task *previous =
-        atomic_exchange(&pipe->waiting_in_line, task ? task_retain(task) : NULL);
+    struct task *previous = atomic_exchange(&pipe->queued_task, task ? task_retain(task) : NULL);
     if (previous && !task)
         task_wake(previous);
     task_release(previous);
@@ -285,9 +311,9 @@ void writer_watch_queued(flow_writer *writer, struct task *task) {
 
 int64_t flow_writer_dropped(const flow_writer *writer) { return PEEK(writer->dropped); }
 
-void writer_at_close(flow_writer *writer, struct farewell *farewell) {
-    farewell->next = writer->farewells;
-    writer->farewells = farewell;
+void writer_add_close_hook(flow_writer *writer, struct close_hook *hook) {
+    hook->next = writer->close_hooks;
+    writer->close_hooks = hook;
 }
 
 void flow_writer_close(flow_writer *writer) {
@@ -296,13 +322,13 @@ void flow_writer_close(flow_writer *writer) {
     struct pipe *pipe = pipe_of_writer(writer);
     if (atomic_load(&pipe->stop) == &error_forked)
         return;
-    bell_disarm(&pipe->demand);
-    bell_disarm(&pipe->cancel);
+    notifier_disarm(&pipe->demand);
+    notifier_disarm(&pipe->cancel);
     flow_writer_finish(writer, &abandoned);
-    for (struct farewell *farewell = writer->farewells, *next; farewell; farewell = next) {
-        next = farewell->next;
-        farewell->run(farewell);
+    for (struct close_hook *hook = writer->close_hooks, *next; hook; hook = next) {
+        next = hook->next;
+        hook->run(hook);
     }
-    streams_note_closed(pipe, WRITER_BUSY);
+    inputs_note_closed(pipe, WRITER_OPEN);
     pipe_release(pipe);
 }

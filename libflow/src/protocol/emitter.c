@@ -33,11 +33,11 @@ void emitter_close(flow_emitter *emitter) {
 void emitter_refuse_result(flow_emitter *emitter) { flow_emit_end(emitter, &not_scalar); }
 
 OUT_OF_LINE void emit_checked(flow_emitter *emitter, const flow_item *item) {
-    flow_error *fault = emitter->may_emit ? item_fault(item) : &too_many;
+    flow_error *invalid = emitter->may_emit ? item_validate(item) : &too_many;
     if (emitter->ended)
         return;
-    if (fault) {
-        flow_emit_end(emitter, fault);
+    if (invalid) {
+        flow_emit_end(emitter, invalid);
         return;
     }
     emitter->may_emit = false;

@@ -1,216 +1,168 @@
-/* From a publisher to a pipe. Its subscribe and request may block, so each runs in a task of its
- * own, and a third brings cancel past them. The publisher is not trusted to keep the rules. */
-#include "pipe/routine.h"
-#include "protocol/publisher.h"
-#include "protocol/subscriber.h"
+/* A feed fills a pipe from a publisher that is not trusted to keep the rules. It decides which
+ * call the publisher gets next, and when its stream has cleaned up; its owner makes the calls.
+ *
+ * Any call may block, so cancel does not wait for a request to return. A source cleans up inside
+ * one of the calls, so the writer is closed only when all of them have returned. */
+#include "protocol/feed.h"
+
+#include "pipe/inputs.h"
 
 static flow_error overlapping = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.3: the publisher signalled from two threads at once; serialize them");
-static flow_error dropped =
-    STATIC_ERROR(FLOW_EGONE, "the publisher released its subscriber without ending the stream");
 
-struct feed {
-    struct task requester;
-    struct task *canceller;
-    struct pipe *pipe; /* the subscriber keeps it past the writer's close, for late signals */
-    atomic_bool signalling, subscribed;
-    flow_subscription *sound; /* of a publisher that keeps the rules, for its signals' own use */
-    atomic_int callers; /* the requester, and any subscribe or cancel that has yet to return */
+enum state { UNSUBSCRIBED, ACCEPTING, ACTIVE, STOPPED, RELEASED };
+
+/* Whether an item may enter the pipe. Items take no lock. */
+enum gate { TOO_EARLY, OPEN, IN_USE, CLOSED };
+
+struct flow_feed {
+    _Atomic enum gate gate;
+    struct pipe *pipe; /* NULL once the gate is closed */
 
     os_lock lock;
-    flow_subscription *subscription;
-    bool stopped; /* cancelled or ended: the subscription is not to be used again */
+    enum state state;
+    int calls; /* that have yet to return */
+    bool is_requesting;
+    bool may_request_early; /* inside on_subscribe */
+    bool is_requesting_early;
 };
 
-struct errand {
-    struct task task;
-    struct feed *feed;
-    flow_publisher *publisher;
-    flow_subscriber *subscriber;
-};
-
-/* A source cleans up inside one of our calls, so the writer stays open until all have returned. */
-static void leave(struct feed *feed) {
-    if (atomic_fetch_sub(&feed->callers, 1) == 1)
-        flow_writer_close(&feed->pipe->writer);
-}
-
-static void stop(struct feed *feed, bool cancel) {
-    os_lock_acquire(&feed->lock);
-    flow_subscription *subscription = feed->subscription;
-    feed->subscription = NULL;
-    feed->stopped = true;
-    feed->callers += subscription != NULL; /* not from 0: the requester stops before it leaves */
-    os_lock_release(&feed->lock);
-    if (!subscription)
-        return;
-    if (cancel)
-        flow_subscription_cancel(subscription);
-    flow_subscription_release(subscription);
-    leave(feed);
-}
-
-static bool run_canceller(struct task *task) {
-    struct feed *feed = ((struct errand *)task)->feed;
-    stop(feed, true);
-    task_wake(&feed->requester); /* it watches nothing until a subscription comes */
-    task_release(&feed->requester);
-    return true;
-}
-
-static bool run_requester(struct task *task) {
-    struct feed *feed = (struct feed *)task;
-    flow_writer *writer = &feed->pipe->writer;
-    os_lock_acquire(&feed->lock);
-    flow_subscription *subscription = flow_subscription_retain(feed->subscription);
-    os_lock_release(&feed->lock);
-
-    int64_t count;
-    flow_status status = pipe_writer_status(feed->pipe);
-    if (subscription) {
-        while ((status = flow_writer_claim(writer, &count, FLOW_BRIEFLY)) == FLOW_OK)
-            flow_subscription_request(subscription, count);
-        flow_subscription_release(subscription);
-    }
-    if (status == FLOW_TIMEOUT)
-        writer_watch_task(writer, task);
-    if (status == FLOW_TIMEOUT || status == FLOW_OK)
-        return false;
-
-    stop(feed, true);
-    task_wake(feed->canceller);
-    task_release(feed->canceller);
-    leave(feed);
-    return true;
-}
-
-static void on_subscribe(void *self, flow_subscription *subscription) {
-    struct feed *feed = self;
-    os_lock_acquire(&feed->lock);
-    bool wanted = !atomic_exchange(&feed->subscribed, true) && !feed->stopped;
-    if (wanted)
-        feed->subscription = flow_subscription_retain(subscription);
-    os_lock_release(&feed->lock);
-    if (!wanted)
-        flow_subscription_cancel(subscription); /* rule 2.5 */
-    task_wake(&feed->requester);
-}
-
-static bool begin_signal(struct feed *feed) {
-    flow_error *fault = !PEEK(feed->subscribed) ? &error_too_early
-                        : atomic_exchange_explicit(&feed->signalling, true, memory_order_acquire)
-                            ? &overlapping
-                            : NULL;
-    if (UNLIKELY(fault))
-        flow_writer_abort(&feed->pipe->writer, fault);
-    return !fault;
-}
-
-static void on_sound_subscribe(void *self, flow_subscription *subscription) {
-    ((struct feed *)self)->sound = flow_subscription_retain(subscription);
-    on_subscribe(self, subscription);
-}
-
-/* The source must hear before its next step. The canceller may be on its way, and yet too late. */
-OUT_OF_LINE void push_or_cancel(struct feed *feed, const flow_item *item) {
-    if (UNLIKELY(flow_writer_push(&feed->pipe->writer, item) != FLOW_OK))
-        flow_subscription_cancel(feed->sound);
-}
-
-static void on_sound_next(void *self, const flow_item *item) {
-    struct feed *feed = self;
-    if (!routine_push(feed->pipe, item))
-        push_or_cancel(feed, item);
-}
-
-static void on_next(void *self, const flow_item *item) {
-    struct feed *feed = self;
-    if (!begin_signal(feed))
-        return;
-    flow_status status = flow_writer_push(&feed->pipe->writer, item);
-    atomic_store_explicit(&feed->signalling, false, memory_order_release);
-    if (UNLIKELY(status != FLOW_OK))
-        stop(feed, true); /* only now, as the publisher may answer with a signal */
-}
-
-/* `signalling` stays set, and aborting a stream that has ended does nothing. */
-static void end(struct feed *feed, flow_error *error) {
-    if (begin_signal(feed))
-        stop(feed, false);
-    writer_finish_or_report(&feed->pipe->writer, flow_error_retain(error));
-    task_wake(&feed->requester);
-}
-
-static void on_error(void *self, flow_error *error) { end(self, error); }
-static void on_complete(void *self) { end(self, NULL); }
-
-static void release(void *self) {
-    struct feed *feed = self;
-    flow_subscription_release(feed->sound);
-    flow_writer_finish(&feed->pipe->writer, &dropped);
-    task_wake(&feed->requester);
-    pipe_release(feed->pipe);
-    task_release(&feed->requester);
-}
-
-static flow_subscriber *feed_new(flow_writer *writer, bool will_subscribe) {
-    static const flow_subscriber_callbacks callbacks = {sizeof callbacks, on_subscribe, on_next,
-                                                        on_error,         on_complete,  release};
-    struct task *requester;
-    struct task *canceller = NULL;
-    flow_status status = task_new(sizeof(struct feed), run_requester, &requester);
-    if (status == FLOW_OK)
-        status = task_new(sizeof(struct errand), run_canceller, &canceller);
-    flow_subscriber *subscriber = status == FLOW_OK ? flow_subscriber_new(NULL, NULL) : NULL;
-    if (!subscriber) {
-        task_release(requester);
-        task_release(canceller);
-        writer_refuse(writer, error_of_setup(status));
+flow_feed *feed_new(flow_writer *writer, bool requests_at_once) {
+    flow_feed *feed = malloc(sizeof *feed);
+    if (!feed) {
+        writer_refuse(writer, &error_no_memory);
         return NULL;
     }
-    struct feed *feed = (struct feed *)requester;
-    feed->pipe = pipe_retain(pipe_of_writer(writer));
-    feed->callers = 1 + will_subscribe;
-    feed->canceller = task_retain(canceller);
-    ((struct errand *)canceller)->feed = (struct feed *)task_retain(requester);
-    subscriber->callbacks = callbacks;
-    subscriber->self = task_retain(requester);
-    writer_watch_cancel_task(writer, canceller);
-    return subscriber;
+    *feed = (flow_feed){.pipe = pipe_retain(pipe_of_writer(writer)),
+                        .calls = 1,
+                        .may_request_early = requests_at_once};
+    POKE(writer->claims, true);
+    return feed;
 }
 
-flow_subscriber *flow_writer_subscriber(flow_writer *writer) {
-    return writer ? feed_new(writer, false) : NULL;
+flow_feed *flow_feed_new(flow_writer *writer, flow_port *port, uint64_t token) {
+    flow_feed *feed = feed_new(writer, true);
+    if (feed) {
+        notifier_bind_port(&feed->pipe->demand, port, FLOW_EVENT_DEMAND, token);
+        flow_writer_watch_cancel(writer, port, token);
+    }
+    return feed;
 }
 
-static bool run_subscribe(struct task *task) {
-    struct errand *errand = (struct errand *)task;
-    flow_publisher_subscribe(errand->publisher, errand->subscriber);
-    flow_subscriber_release(errand->subscriber);
-    flow_publisher_release(errand->publisher);
-    leave(errand->feed);
-    task_release(&errand->feed->requester);
-    return true;
+/* Returns whether this thread may make a request. A hot publisher needs demand before on_subscribe
+ * returns, but its thread is not ours to keep for a second request. */
+static bool note_return(flow_feed *feed, int64_t call) {
+    feed->calls -= call != FLOW_FEED_NONE;
+    if (call == FLOW_FEED_ACCEPT) {
+        feed->state = feed->state == ACCEPTING ? ACTIVE : feed->state;
+        return feed->may_request_early;
+    }
+    if (call <= 0)
+        return true;
+    feed->is_requesting = false;
+    return !feed->is_requesting_early;
 }
 
-void feed_start(flow_publisher *publisher, flow_writer *writer) {
-    struct task *task;
-    flow_status status = task_new(sizeof(struct errand), run_subscribe, &task);
-    if (status != FLOW_OK) {
-        writer_refuse(writer, error_of_setup(status));
+static int64_t choose_call(flow_feed *feed, bool may_request, int64_t timeout) {
+    flow_writer *writer = &feed->pipe->writer;
+    if (feed->state == ACTIVE && !feed->is_requesting) {
+        int64_t count;
+        if (may_request && flow_writer_claim(writer, &count, timeout) == FLOW_OK) {
+            feed->is_requesting = true;
+            feed->is_requesting_early = !timeout;
+            return count;
+        }
+        if (pipe_writer_status(feed->pipe) == FLOW_OK) {
+            writer_arm(writer);
+            return FLOW_FEED_NONE;
+        }
+    }
+    if (pipe_writer_status(feed->pipe) == FLOW_OK || (feed->state != ACTIVE && feed->calls))
+        return FLOW_FEED_NONE;
+    feed->state = feed->state == ACTIVE ? STOPPED : RELEASED;
+    return feed->state == STOPPED ? FLOW_FEED_CANCEL : FLOW_FEED_RELEASE;
+}
+
+/* A publisher may keep its subscriber for long, so the pipe goes now, unless an item is in it. */
+static void close_writer(flow_feed *feed) {
+    struct pipe *pipe = feed->pipe;
+    flow_writer_close(&pipe->writer);
+    enum gate gate = atomic_load(&feed->gate);
+    if (gate != IN_USE && atomic_compare_exchange_strong(&feed->gate, &gate, CLOSED)) {
+        feed->pipe = NULL;
+        pipe_release(pipe);
+    }
+}
+
+int64_t flow_feed_next_call(flow_feed *feed, int64_t made) {
+    if (made == FLOW_FEED_RELEASE) {
+        close_writer(feed);
+        return FLOW_FEED_NONE;
+    }
+    os_lock_acquire(&feed->lock);
+    bool may_request = note_return(feed, made);
+    int64_t timeout = made == FLOW_FEED_ACCEPT ? 0 : FLOW_BRIEFLY;
+    int64_t call =
+        feed->state == RELEASED ? FLOW_FEED_NONE : choose_call(feed, may_request, timeout);
+    feed->calls += call != FLOW_FEED_NONE;
+    os_lock_release(&feed->lock);
+    return call;
+}
+
+bool flow_feed_on_subscribe(flow_feed *feed, flow_reader *input) {
+    os_lock_acquire(&feed->lock);
+    bool accepted = feed->state == UNSUBSCRIBED && pipe_writer_status(feed->pipe) == FLOW_OK;
+    if (accepted) {
+        feed->state = ACCEPTING;
+        feed->calls++;
+        atomic_store(&feed->gate, OPEN);
+        if (input)
+            inputs_add(feed->pipe, pipe_of_reader(input), INPUT_THROTTLED);
+    }
+    os_lock_release(&feed->lock);
+    return accepted;
+}
+
+static flow_error *rule_broken_at(enum gate gate) {
+    return gate == TOO_EARLY ? &error_too_early : gate == IN_USE ? &overlapping : NULL;
+}
+
+flow_status flow_feed_finish(flow_feed *feed, flow_error *error, bool cancel) {
+    flow_error *broken = error ? NULL : rule_broken_at(atomic_load(&feed->gate));
+    flow_error *outcome = flow_error_retain(broken ? broken : error);
+    flow_status status = FLOW_END;
+    os_lock_acquire(&feed->lock);
+    if (feed->state == RELEASED) {
+        flow_error_release(outcome);
+    } else if (cancel || broken || feed->state == UNSUBSCRIBED) {
+        status = flow_writer_abort(&feed->pipe->writer, outcome);
+    } else {
+        feed->state = STOPPED; /* rule 2.4 */
+        status = flow_writer_finish(&feed->pipe->writer, outcome);
+    }
+    os_lock_release(&feed->lock);
+    flow_error_release(error); /* only now, as the last release may run user code */
+    return status;
+}
+
+flow_status flow_feed_on_next(flow_feed *feed, const flow_item *item) {
+    enum gate gate = OPEN;
+    if (UNLIKELY(!atomic_compare_exchange_strong_explicit(
+            &feed->gate, &gate, IN_USE, memory_order_acquire, memory_order_relaxed))) {
+        flow_feed_finish(feed, rule_broken_at(gate), true);
+        return FLOW_CANCELLED;
+    }
+    flow_writer *writer = &feed->pipe->writer;
+    flow_status status = item ? flow_writer_push(writer, item) : writer_unclaim(writer);
+    atomic_store_explicit(&feed->gate, OPEN, memory_order_release);
+    return status;
+}
+
+void flow_feed_close(flow_feed *feed) {
+    if (!feed)
         return;
-    }
-    struct errand *errand = (struct errand *)task;
-    errand->subscriber = feed_new(writer, true);
-    if (!errand->subscriber) {
-        task_release(task);
-        return;
-    }
-    if (publisher->keeps_rules) {
-        errand->subscriber->callbacks.on_subscribe = on_sound_subscribe;
-        errand->subscriber->callbacks.on_next = on_sound_next;
-    }
-    errand->feed = (struct feed *)task_retain(errand->subscriber->self);
-    errand->publisher = flow_publisher_retain(publisher);
-    task_wake(task);
+    if (feed->state != RELEASED)
+        close_writer(feed);
+    pipe_release(feed->pipe);
+    free(feed);
 }

@@ -17,19 +17,33 @@ void job_start(flow_publisher *publisher, flow_writer *writer, size_t size,
     task_release(task);
 }
 
-flow_window job_window(const struct job *job) {
+flow_status job_read(struct job *job, flow_publisher *publisher, flow_demand demand,
+                     enum input_kind kind, flow_reader **reader) {
     struct pipe *pipe = pipe_of_writer(job->writer);
-    return (flow_window){smaller(pipe->window_items, job->publisher->window.items),
-                         smaller(pipe->window_bytes, job->publisher->window.bytes)};
+    flow_window window = publisher->window;
+    window_narrow(&window, (flow_window){pipe->window_items, pipe->window_bytes});
+    flow_status status = flow_reader_open(publisher, &window, demand, reader);
+    if (status == FLOW_OK)
+        inputs_add(pipe, pipe_of_reader(*reader), kind);
+    return status;
 }
 
-bool job_open_input(struct job *job, flow_demand demand) {
-    if (job->input)
-        return true;
-    flow_window window = job_window(job);
-    if (flow_reader_open(job->publisher->upstream, &window, demand, &job->input) != FLOW_OK)
+bool job_open_input(struct job *job, flow_demand demand, enum input_kind kind) {
+    if (!job->input &&
+        job_read(job, job->publisher->upstream, demand, kind, &job->input) != FLOW_OK)
         flow_writer_finish(job->writer, &error_no_memory);
     return job->input != NULL;
+}
+
+void job_watch_input(struct job *job, bool room) {
+    if (room) {
+        reader_watch_task(job->input, &job->task);
+        return;
+    }
+    writer_watch_task(job->writer, &job->task);
+    notifier_bind_task(&pipe_of_reader(job->input)->readable, &job->task);
+    if (reader_peek(job->input) != FLOW_OK)
+        reader_arm(job->input);
 }
 
 bool job_wake_at(struct job *job, int64_t time) {

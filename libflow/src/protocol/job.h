@@ -3,6 +3,7 @@
 #ifndef FLOW_JOB_H
 #define FLOW_JOB_H
 
+#include "pipe/inputs.h"
 #include "protocol/publisher.h"
 
 struct job {
@@ -16,11 +17,16 @@ struct job {
 void job_start(flow_publisher *publisher, flow_writer *writer, size_t size,
                bool (*run)(struct task *task));
 
-/* For the job's inputs: it reads no further ahead than its own subscriber does. */
-flow_window job_window(const struct job *job);
+/* Opens an input, which reads no further ahead than the job's own subscriber does. */
+flow_status job_read(struct job *job, flow_publisher *publisher, flow_demand demand,
+                     enum input_kind kind, flow_reader **reader);
 
 /* Subscribes to the publisher's upstream, unless it has. False, with the stream failed, if not. */
-bool job_open_input(struct job *job, flow_demand demand);
+bool job_open_input(struct job *job, flow_demand demand, enum input_kind kind);
+
+/* Wakes the job when its input is readable. Without `room` for an item, it asks the input for
+ * nothing more, and wakes only for the input's end or for room. */
+void job_watch_input(struct job *job, bool room);
 
 /* Wakes the job at `time`. False, with the stream failed, if that cannot be done. */
 bool job_wake_at(struct job *job, int64_t time);

@@ -2,8 +2,7 @@
 
 #include "protocol/emitter.h"
 #include "protocol/subscriber.h"
-
-static const flow_window default_window = {.items = 256, .bytes = 16 << 20};
+#include "value/object.h"
 
 static flow_error already_taken = STATIC_ERROR(
     FLOW_EGONE, "this publisher serves one subscriber and has had it; make a new one for each");
@@ -17,12 +16,8 @@ static flow_publisher *allocate(const struct publisher_kind *kind, size_t size, 
     }
     char *full_name = (char *)publisher + size;
     stpcpy(stpcpy(stpcpy(full_name, prefix), *prefix && *name ? " | " : ""), name);
-    *publisher = (flow_publisher){.refs = 1,
-                                  .kind = kind,
-                                  .name = full_name,
-                                  .window = default_window,
-                                  .context = context,
-                                  .release = release};
+    *publisher = (flow_publisher){
+        .refs = 1, .kind = kind, .name = full_name, .context = context, .release = release};
     return publisher;
 }
 
@@ -49,9 +44,17 @@ void *stage_new(const struct publisher_kind *kind, size_t size, const char *name
     return stage;
 }
 
+static void subscribe_invalid(flow_publisher *publisher, flow_subscriber *subscriber) {
+    subscriber_refuse(subscriber, publisher->context);
+}
+
+static void release_error(void *error) { flow_error_release(error); }
+
 flow_publisher *stage_invalid(flow_publisher *upstream, const char *message) {
+    static const struct publisher_kind kind = {.subscribe = subscribe_invalid};
     flow_publisher_release(upstream);
-    return flow_failed(flow_error_new(FLOW_EINVAL, message));
+    return source_new(&kind, sizeof(flow_publisher), "failed", flow_error_new(FLOW_EINVAL, message),
+                      release_error);
 }
 
 DISTINCT flow_publisher *flow_publisher_retain(flow_publisher *publisher) {
@@ -81,7 +84,7 @@ flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber 
     else if (publisher->kind->subscribe_fused)
         publisher->kind->subscribe_fused(publisher, subscriber, &(struct fusion){0});
     else
-        deliver_start(publisher, subscriber);
+        delivery_start(publisher, subscriber);
     return FLOW_OK;
 }
 
@@ -90,15 +93,6 @@ void publisher_connect(flow_publisher *publisher, flow_writer *writer) {
         publisher->kind->start(publisher, writer);
     else
         feed_start(publisher, writer);
-}
-
-bool window_is_valid(const flow_window *window) {
-    return !window || (window->items >= 0 && window->bytes >= 0);
-}
-
-flow_window window_or(const flow_window *window, flow_window fallback) {
-    return (flow_window){window && window->items ? window->items : fallback.items,
-                         window && window->bytes ? window->bytes : fallback.bytes};
 }
 
 flow_status flow_reader_open(flow_publisher *publisher, const flow_window *window,
@@ -123,6 +117,12 @@ flow_status flow_reader_open(flow_publisher *publisher, const flow_window *windo
         writer_refuse(&pipe->writer, &already_taken);
     *reader = &pipe->reader;
     return FLOW_OK;
+}
+
+static void release_publisher(void *publisher) { flow_publisher_release(publisher); }
+
+flow_object *flow_publisher_box(flow_publisher *publisher) {
+    return publisher ? flow_object_new(TYPE_PUBLISHER, publisher, 0, release_publisher) : NULL;
 }
 
 struct handwritten {

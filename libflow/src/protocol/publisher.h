@@ -5,8 +5,9 @@
 
 struct fusion;
 
-/* A publisher either calls its subscriber or fills a pipe. feed.c and deliver.c turn each kind into
- * the other, so that any consumer can have any publisher. Exactly one of the first four is set. */
+/* A publisher either calls its subscriber or fills a pipe. A feed and a delivery turn each kind
+ * into the other, so that any consumer can have any publisher. Exactly one of the first four is
+ * set. */
 struct publisher_kind {
     void (*subscribe)(flow_publisher *publisher, flow_subscriber *subscriber);
     /* As `subscribe`, for a publisher whose emitter can run the stages that follow it. */
@@ -24,8 +25,8 @@ struct flow_publisher {
     refcount refs;
     const struct publisher_kind *kind;
     const char *name;
-    flow_window window;
-    bool keeps_rules; /* its signals are the core's own, and need no checking */
+    flow_window window; /* as set on it or before it */
+    bool is_trusted;    /* its signals are the core's own, and need no checking */
     flow_publisher *upstream;
     void *context;
     flow_release_fn release;
@@ -42,15 +43,11 @@ void *stage_new(const struct publisher_kind *kind, size_t size, const char *name
 /* A publisher that fails with FLOW_EINVAL, in place of a stage. Takes `upstream`. */
 flow_publisher *stage_invalid(flow_publisher *upstream, const char *message);
 
-/* `window` may be NULL. */
-bool window_is_valid(const flow_window *window);
-flow_window window_or(const flow_window *window, flow_window fallback);
-
 /* Has any publisher fill `writer`, without blocking or running user code. Takes `writer`. */
 void publisher_connect(flow_publisher *publisher, flow_writer *writer);
 
 /* For publishers that call their subscriber, and those that do not. */
 void feed_start(flow_publisher *publisher, flow_writer *writer);
-void deliver_start(flow_publisher *publisher, flow_subscriber *subscriber);
+void delivery_start(flow_publisher *publisher, flow_subscriber *subscriber);
 
 #endif

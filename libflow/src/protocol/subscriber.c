@@ -1,7 +1,7 @@
 /* The subscriber and subscription handles: counted callback tables. */
 #include "protocol/subscriber.h"
 
-#include "check/trace.h"
+#include "trace/trace.h"
 #include "value/error.h"
 #include "value/item.h"
 

@@ -1,12 +1,17 @@
 #ifndef FLOW_SUBSCRIBER_H
 #define FLOW_SUBSCRIBER_H
 
-#include "check/trace.h"
+#include "trace/trace.h"
+
+struct pipe;
 
 struct flow_subscriber {
     refcount refs;
     flow_subscriber_callbacks callbacks; /* none but `release` is NULL */
     void *self;
+    /* The pipe that its items end up in, if only the core's stages lie between. A source that the
+     * core steps stops when that is full, whatever it has been asked for. */
+    struct pipe *output;
 };
 
 struct flow_subscription {

@@ -1,26 +1,85 @@
+/* A port is a queue of events, and the threads that wait for them. */
 #ifndef FLOW_PORT_H
 #define FLOW_PORT_H
 
-#include "base.h"
+#include "os/os.h"
 
 /* An event's place in a port. It lives in whatever it is about, so posting allocates nothing. */
-struct note {
-    struct note *next;
+struct port_entry {
+    struct link link;
     flow_event event;
-    /* Called once the port no longer needs the note: it was taken, or the port is shut. */
-    void (*done)(struct note *note, bool taken);
+    /* Called once the port no longer needs the entry: it was taken, or the port is shut. */
+    void (*done)(struct port_entry *entry, bool taken);
+    /* Called before `done` if no thread can be had for the event. It fails the event's stream, so
+     * that handling it runs as little user code as possible. May be NULL. */
+    void (*starve)(struct port_entry *entry);
 };
 
-/* The note must not be in a port. The caller keeps the port alive meanwhile. */
-void port_post(flow_port *port, struct note *note);
+/* What pool.c knows of the threads that serve a port. */
+struct pool {
+    size_t workers, supervisors, joined;
+    size_t wanted;   /* threads yet to be asked for */
+    size_t starting; /* those asked for that have not arrived */
+    size_t growth;   /* how many the last stall called for */
+    size_t returned; /* workers that were busy at the last stall, and have come back */
+    uint64_t stalls;
+    int64_t next_try;      /* no stall counts before this time */
+    int64_t refused_since; /* 0 if a worker has taken an event since the last refusal */
+    bool is_supervised;
+    os_condition unsupervised;
+};
+
+struct flow_port {
+    refcount refs;
+    unsigned generation;
+    atomic_bool backlog; /* a hint, for those who do not hold the lock */
+
+    os_lock lock; /* guards the rest */
+    struct link entries;
+    size_t queued;
+    size_t releases; /* of those queued: no reason for a busy stream to give up its thread */
+    size_t woken;    /* threads that are on their way to take an event */
+    uint64_t taken;
+    bool wants_nap, is_napping;
+    struct link sleepers; /* the last one in is woken first, so that spare threads can time out */
+    os_condition stall;
+    bool awaits_backlog; /* port_await_stall sleeps with no deadline */
+    int fd;
+    bool shut;
+    struct pool pool;
+    /* If set, each post calls it with the lock held. */
+    void (*on_post)(void *context);
+    void *context;
+};
+
+/* The entry must not be in a port. The caller keeps the port alive meanwhile. */
+void port_post(flow_port *port, struct port_entry *entry);
 
 /* Whether events wait that no thread is on its way to take. */
-bool port_has_backlog(const flow_port *port);
+static inline bool port_has_backlog(const flow_port *port) { return PEEK(port->backlog); }
 
 /* Whether the port was made before this process forked off. */
 bool port_is_inherited(const flow_port *port);
 
 flow_port *port_retain(flow_port *port);
 void port_release(flow_port *port);
+
+/* The rest need the lock. */
+
+/* Sleeps until there is an event, the port is shut or the deadline passes. */
+void port_await_event(flow_port *port, int64_t deadline);
+
+/* Sleeps until events have waited `patience` with none taken. False if the port is shut. */
+bool port_await_stall(flow_port *port, int64_t patience);
+
+/* A thread that has been woken but not yet scheduled shows a busy machine, not a stall. */
+static inline bool port_is_stalled(const flow_port *port, uint64_t taken_before) {
+    return port->queued && !port->woken && port->taken == taken_before;
+}
+
+enum port_take { TAKE_OLDEST, TAKE_NEWEST, TAKE_STARVED };
+
+/* Releases the lock. False if there was no event. */
+bool port_take_and_unlock(flow_port *port, enum port_take how, flow_event *event);
 
 #endif

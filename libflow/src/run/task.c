@@ -1,20 +1,17 @@
 #include "run/task.h"
 
-#include "os/os.h"
-
-/* Tasks may block, so the pool grows whenever it stalls, and spare threads leave when idle. */
-static const int64_t PATIENCE = MILLISECOND;
-static const int64_t IDLE_LIFE = 10 * (int64_t)SECOND;
-
 static os_lock lock;
-static struct pool {
+static struct {
     flow_port *port;
-    bool has_worker, has_supervisor;
+    bool is_started;
 } pool;
+
+static _Thread_local bool is_pool_thread;
 
 static void reset_in_child(void) {
     lock = (os_lock){0};
-    pool = (struct pool){0};
+    pool.port = NULL;
+    pool.is_started = false;
 }
 
 __attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, reset_in_child); }
@@ -27,46 +24,51 @@ static void run(struct task *task) {
         task_cancel_alarm(task);
         task_release(task);
     }
+    task->is_starved = false;
     if (atomic_fetch_sub_explicit(&task->wakeups, served, memory_order_acq_rel) > served)
-        port_post(task->pool, &task->note); /* behind the others, for fairness */
+        port_post(task->pool, &task->entry); /* behind the others, for fairness */
     else
         task_release(task);
 }
 
-static void *serve(flow_port *port, int64_t idle_life) {
-    for (flow_event event; flow_port_take(port, &event, idle_life) == FLOW_OK;)
-        run((struct task *)(uintptr_t)event.token); // NOLINT(performance-no-int-to-ptr)
+static bool start_thread(flow_port *port);
+
+static void *serve(void *port) {
+    is_pool_thread = true;
+    do {
+        for (flow_event event; flow_pool_take(port, &event);)
+            if (event.kind != FLOW_EVENT_THREAD)
+                run((struct task *)(uintptr_t)event.token); // NOLINT(performance-no-int-to-ptr)
+            else if (!start_thread(port))
+                flow_pool_refused(port);
+    } while (flow_pool_wait(port));
     return NULL;
 }
 
-static void *first_worker(void *port) { return serve(port, FLOW_FOREVER); }
-static void *spare_worker(void *port) { return serve(port, IDLE_LIFE); }
+static bool start_thread(flow_port *port) { return os_thread_start("libflow-pool", serve, port); }
 
-static void *supervise(void *port) {
-    /* If the system refuses a thread, the stall goes on and brings another try. */
-    while (flow_port_wait_stalled(port, PATIENCE) == FLOW_OK)
-        os_thread_start("libflow-worker", spare_worker, port);
-    return NULL;
-}
+bool task_is_running(void) { return is_pool_thread; }
 
 static flow_status start_pool(flow_port **port) {
     os_lock_acquire(&lock);
     if (!pool.port)
         pool.port = flow_port_new();
-    if (pool.port && !pool.has_worker)
-        pool.has_worker = os_thread_start("libflow-worker", first_worker, pool.port);
-    if (pool.has_worker && !pool.has_supervisor)
-        pool.has_supervisor = os_thread_start("libflow-pool", supervise, pool.port);
+    if (pool.port && !pool.is_started)
+        pool.is_started = start_thread(pool.port);
     *port = pool.port;
-    flow_status status = pool.has_supervisor ? FLOW_OK : pool.port ? FLOW_ESYSTEM : FLOW_ENOMEM;
+    flow_status status = pool.is_started ? FLOW_OK : pool.port ? FLOW_ESYSTEM : FLOW_ENOMEM;
     os_lock_release(&lock);
     return status;
 }
 
 /* The reference that a wake-up holds passes to the worker. */
-static void leave_to_worker(struct note *note, bool taken) {
-    (void)note;
+static void leave_to_worker(struct port_entry *entry, bool taken) {
+    (void)entry;
     (void)taken;
+}
+
+static void starve(struct port_entry *entry) {
+    CONTAINER_OF(entry, struct task, entry)->is_starved = true;
 }
 
 flow_status task_new(size_t size, bool (*function)(struct task *task), struct task **result) {
@@ -75,17 +77,29 @@ flow_status task_new(size_t size, bool (*function)(struct task *task), struct ta
     struct task *task = *result = status == FLOW_OK ? calloc(1, size) : NULL;
     if (!task)
         return status == FLOW_OK ? FLOW_ENOMEM : status;
-    *task = (struct task){.refs = 1,
-                          .run = function,
-                          .pool = port,
-                          .note = {.event.token = (uintptr_t)task, .done = leave_to_worker}};
+    *task =
+        (struct task){.refs = 1,
+                      .run = function,
+                      .pool = port,
+                      .entry = {.event.token = (uintptr_t)task, .done = leave_to_worker, starve}};
     link_init(&task->alarm);
     return FLOW_OK;
 }
 
 void task_wake(struct task *task) {
     if (atomic_fetch_add_explicit(&task->wakeups, 1, memory_order_acq_rel) == 0)
-        port_post(task->pool, &task_retain(task)->note);
+        port_post(task->pool, &task_retain(task)->entry);
+}
+
+static void wake(void *task) { task_wake(task); }
+
+flow_port *port_for_task(struct task *task) {
+    flow_port *port = flow_port_new();
+    if (port) {
+        port->on_post = wake;
+        port->context = task;
+    }
+    return port;
 }
 
 struct task *task_retain(struct task *task) {

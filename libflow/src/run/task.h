@@ -10,15 +10,22 @@ struct task {
     /* Does what can be done now. True means that the task is over, and is never run again. */
     bool (*run)(struct task *task);
     bool over;
+    bool is_starved; /* there is no thread for it, so it must fail rather than run user code */
     flow_port *pool;
-    struct note note;
+    struct port_entry entry;
     struct link alarm; /* this and `alarm_time` are the timer's */
     int64_t alarm_time;
 };
 
+/* Whether the caller is a task, and so may block. */
+bool task_is_running(void);
+
 /* A zeroed structure of `size` bytes that starts with its task, which is freed with the last
  * reference. The creator's reference is dropped when the task is over. */
 flow_status task_new(size_t size, bool (*function)(struct task *task), struct task **result);
+
+/* A port whose events wake the task, which must close it before it is over. */
+flow_port *port_for_task(struct task *task);
 
 void task_wake(struct task *task);
 struct task *task_retain(struct task *task);

@@ -1,4 +1,5 @@
 /* Publishers whose pipe exists before their subscriber does. */
+#include "pipe/inputs.h"
 #include "protocol/publisher.h"
 
 struct channel {
@@ -36,7 +37,8 @@ flow_status flow_channel_new(const char *name, const flow_window *window, flow_o
         return FLOW_EINVAL;
     flow_status status = flow_pipe_new(name, writer, publisher);
     if (status == FLOW_OK) {
-        pipe_set_window(pipe_of_writer(*writer), window_or(window, (*publisher)->window));
+        (*publisher)->window = window_or(window, (flow_window){0});
+        inputs_set_window(pipe_of_writer(*writer), (*publisher)->window);
         pipe_run_ahead(pipe_of_writer(*writer), overflow);
     }
     return status;

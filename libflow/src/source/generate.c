@@ -119,6 +119,8 @@ static void subscribe_fused(flow_publisher *publisher, flow_subscriber *subscrib
     }
     run->source = (struct generate *)flow_publisher_retain(publisher);
     emitter_open(&run->emitter, subscriber, fusion);
+    if (subscriber->output)
+        POKE(subscriber->output->writer.is_pausable, true);
     run->state = publisher->context;
     atomic_store(&run->wakeups, 1); /* no signal may overlap on_subscribe */
     if (run->source->generator.open)
@@ -139,7 +141,7 @@ flow_publisher *flow_generate(const char *name, const flow_generator *generator,
     struct generate *source = source_new(&kind, sizeof *source, name, context, table.release);
     if (source) {
         source->generator = table;
-        source->publisher.keeps_rules = true;
+        source->publisher.is_trusted = true;
     }
     return (flow_publisher *)source;
 }

@@ -7,50 +7,64 @@ static flow_error shut =
 
 struct lent {
     flow_publisher publisher; /* its context is the object */
-    struct parcel *call;
+    struct item_copy *call;
 };
 
 /* Keeps the object's token and the call valid until the writer is closed. */
 struct subscribing {
-    struct note note;
-    struct farewell farewell;
+    struct port_entry entry;
+    struct close_hook hook;
     flow_publisher *publisher;
 };
 
-static void say_farewell(struct farewell *farewell) {
-    struct subscribing *subscribing = CONTAINER_OF(farewell, struct subscribing, farewell);
+static void free_subscribing(struct close_hook *hook) {
+    struct subscribing *subscribing = CONTAINER_OF(hook, struct subscribing, hook);
     flow_publisher_release(subscribing->publisher);
     free(subscribing);
 }
 
-static void note_done(struct note *note, bool taken) {
+static void entry_done(struct port_entry *entry, bool taken) {
     if (taken)
         return;
-    flow_object *source = ((struct subscribing *)note)->publisher->context;
-    writer_refuse(note->event.writer, port_is_inherited(source->lender) ? &error_forked : &shut);
+    flow_object *source = ((struct subscribing *)entry)->publisher->context;
+    writer_refuse(entry->event.writer, port_is_inherited(source->lender) ? &error_forked : &shut);
+}
+
+static void entry_starve(struct port_entry *entry) {
+    flow_writer_abort(entry->event.writer, &error_no_thread);
 }
 
 static void start(flow_publisher *publisher, flow_writer *writer) {
     flow_object *source = publisher->context;
-    const struct parcel *call = ((struct lent *)publisher)->call;
+    const struct item_copy *call = ((struct lent *)publisher)->call;
     struct subscribing *subscribing = malloc(sizeof *subscribing);
     if (!subscribing) {
         writer_refuse(writer, &error_no_memory);
         return;
     }
-    *subscribing = (struct subscribing){.note = {.event = {.kind = FLOW_EVENT_SUBSCRIBE,
-                                                           .token = source->released.event.token,
-                                                           .writer = writer,
-                                                           .call = call ? &call->item : NULL},
-                                                 .done = note_done},
-                                        .farewell.run = say_farewell,
+    *subscribing = (struct subscribing){.entry = {.event = {.kind = FLOW_EVENT_SUBSCRIBE,
+                                                            .token = source->released.event.token,
+                                                            .writer = writer,
+                                                            .call = call ? &call->item : NULL},
+                                                  entry_done,
+                                                  entry_starve},
+                                        .hook.run = free_subscribing,
                                         .publisher = flow_publisher_retain(publisher)};
-    writer_at_close(writer, &subscribing->farewell);
-    port_post(source->lender, &subscribing->note);
+    writer_add_close_hook(writer, &subscribing->hook);
+    port_post(source->lender, &subscribing->entry);
 }
 
-static void destroy(flow_publisher *publisher) { parcel_free(((struct lent *)publisher)->call); }
+static void destroy(flow_publisher *publisher) { item_copy_free(((struct lent *)publisher)->call); }
 static void release_source(void *source) { flow_object_release(source); }
+
+/* A call that is given a stream is a stage of it. */
+static void inherit_windows(flow_publisher *publisher, const flow_item *call) {
+    for (uint32_t i = 0; i < call->object_count; i++) {
+        const flow_publisher *input = flow_object_data(call->objects[i], TYPE_PUBLISHER);
+        if (input)
+            window_narrow(&publisher->window, input->window);
+    }
+}
 
 flow_publisher *flow_port_publisher(const char *name, flow_object *source, const flow_item *call) {
     static const struct publisher_kind kind = {.start = start, .destroy = destroy};
@@ -60,14 +74,16 @@ flow_publisher *flow_port_publisher(const char *name, flow_object *source, const
         return flow_failed(error_format(
             FLOW_EINVAL, "a %s belongs to no runtime, so it can be passed on but not called",
             source->type));
-    if (call && item_fault(call))
-        return flow_failed(item_fault(call));
+    if (call && item_validate(call))
+        return flow_failed(item_validate(call));
 
     struct lent *lent =
         source_new(&kind, sizeof *lent, name, flow_object_retain(source), release_source);
-    if (lent && call && !(lent->call = parcel_new(call))) {
+    if (lent && call && !(lent->call = item_copy_new(call))) {
         flow_publisher_release(&lent->publisher);
         return NULL;
     }
+    if (lent && call)
+        inherit_windows(&lent->publisher, call);
     return (flow_publisher *)lent;
 }

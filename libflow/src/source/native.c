@@ -16,7 +16,7 @@ struct call {
         double real;
         const void *pointer;
     } slots[MAX_SLOTS];
-    struct parcel *texts; /* copies that end in a NUL */
+    struct item_copy *texts; /* copies that end in a NUL */
 };
 
 static void pass(struct call *call, ffi_type *type, union slot value) {
@@ -33,7 +33,7 @@ static flow_publisher *publisher_in(const flow_item *item) {
 static flow_error *pass_text(struct call *call, const flow_item *item, size_t index) {
     if (item->size && memchr(item->data, '\0', item->size))
         return error_format(FLOW_EINVAL, "argument %zu holds a NUL character; pass bytes", index);
-    struct parcel *text = parcel_new(item);
+    struct item_copy *text = item_copy_new(item);
     if (!text)
         return &error_no_memory;
     text->next = call->texts;
@@ -43,8 +43,8 @@ static flow_error *pass_text(struct call *call, const flow_item *item, size_t in
 }
 
 static flow_error *pass_item(struct call *call, const flow_item *item, size_t index) {
-    if (item_fault(item))
-        return item_fault(item);
+    if (item_validate(item))
+        return item_validate(item);
     if (item->kind == FLOW_TEXT)
         return pass_text(call, item, index);
     if (item->kind == FLOW_FLOAT) {
@@ -101,7 +101,7 @@ flow_publisher *flow_native(const char *library, const char *symbol, const flow_
     for (size_t i = 0; i < count && !*error; i++)
         *error = pass_item(&call, &arguments[i], i);
     flow_publisher *result = *error ? NULL : invoke(factory, &call, arguments, count);
-    parcel_free(call.texts);
+    item_copy_free(call.texts);
     if (!result && !*error)
         *error = error_format(FLOW_FAILED,
                               "%s in %s returned NULL instead of a publisher; check its arguments "

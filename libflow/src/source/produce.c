@@ -16,6 +16,8 @@ static bool run_production(struct task *task) {
     flow_publisher *publisher = &production->source->publisher;
     flow_writer *writer = production->writer;
     writer->blocks = true;
+    if (task->is_starved)
+        flow_writer_finish(writer, &error_no_thread);
     if (pipe_writer_status(pipe_of_writer(writer)) == FLOW_OK)
         writer_finish_or_report(writer, production->source->run(publisher->context, writer));
     flow_publisher_release(publisher);

@@ -5,19 +5,19 @@
 struct values {
     int64_t start, count;
     flow_error *error; /* ends the stream */
-    struct parcel *parcels;
+    struct item_copy *copies;
 };
 
 struct cursor {
     int64_t next, remaining;
-    const struct parcel *parcel;
+    const struct item_copy *copy;
 };
 
 static void *open_cursor(void *context, flow_emitter *emitter) {
     struct values *values = context;
     struct cursor *cursor = values->count ? malloc(sizeof *cursor) : NULL;
     if (cursor)
-        *cursor = (struct cursor){values->start, values->count, values->parcels};
+        *cursor = (struct cursor){values->start, values->count, values->copies};
     else
         flow_emit_end(emitter, values->count ? &error_no_memory : flow_error_retain(values->error));
     return cursor;
@@ -35,15 +35,15 @@ static void step_range(void *state, flow_emitter *emitter) {
 
 static void step_array(void *state, flow_emitter *emitter) {
     struct cursor *cursor = state;
-    flow_emit(emitter, &cursor->parcel->item);
-    cursor->parcel = cursor->parcel->next;
-    if (!cursor->parcel)
+    flow_emit(emitter, &cursor->copy->item);
+    cursor->copy = cursor->copy->next;
+    if (!cursor->copy)
         flow_emit_end(emitter, NULL);
 }
 
 static void clear_values(struct values *values) {
     flow_error_release(values->error);
-    parcel_free(values->parcels);
+    item_copy_free(values->copies);
 }
 
 static void free_values(void *values) {
@@ -59,7 +59,7 @@ static flow_publisher *publish(const char *name, struct values values) {
     }
     *copy = values;
     flow_generator generator = {sizeof generator, open_cursor,
-                                values.parcels ? step_array : step_range, free, free_values};
+                                values.copies ? step_array : step_range, free, free_values};
     return flow_generate(name, &generator, copy);
 }
 
@@ -79,18 +79,18 @@ flow_publisher *flow_range(int64_t start, int64_t count) {
 
 flow_publisher *flow_array(const flow_item *items, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (item_fault(items ? &items[i] : NULL))
-            return flow_failed(item_fault(items ? &items[i] : NULL));
+        if (item_validate(items ? &items[i] : NULL))
+            return flow_failed(item_validate(items ? &items[i] : NULL));
 
     struct values values = {.count = (int64_t)count};
     while (count--) {
-        struct parcel *parcel = parcel_new(&items[count]);
-        if (!parcel) {
+        struct item_copy *copy = item_copy_new(&items[count]);
+        if (!copy) {
             clear_values(&values);
             return NULL;
         }
-        parcel->next = values.parcels;
-        values.parcels = parcel;
+        copy->next = values.copies;
+        values.copies = copy;
     }
     return publish("array", values);
 }

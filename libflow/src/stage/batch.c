@@ -27,7 +27,7 @@ static void add(struct batching *batching, const flow_item *item) {
     if (batching->list.count == 1)
         batching->due = deadline_after(batch->max_wait);
     if (error || batching->list.count == batch->count ||
-        batching->list.weight >= job_window(job).bytes)
+        batching->list.weight >= pipe_of_writer(job->writer)->window_bytes)
         flush(batching);
     if (error)
         flow_writer_finish(job->writer, error);
@@ -36,30 +36,28 @@ static void add(struct batching *batching, const flow_item *item) {
 /* A list is only begun when there is demand for it, so it can always be written. */
 static void gather(struct batching *batching) {
     struct job *job = &batching->job;
-    for (int turn = 0; turn < FAIR_TURN && !job_is_over(job); turn++) {
-        bool room = flow_writer_wait(job->writer, 0) == FLOW_OK;
+    bool room = true;
+    for (int turn = 0; turn < ITEMS_PER_TURN && room && !job_is_over(job); turn++) {
         flow_item item;
-        size_t count;
-        flow_status status = flow_reader_take(job->input, &item, room, &count, 0);
-        if (count) {
-            add(batching, &item);
-        } else if (status == FLOW_OK) {
-            writer_watch_task(job->writer, &job->task);
-            return;
-        } else if (status == FLOW_TIMEOUT) {
+        room = flow_writer_wait(job->writer, 0) == FLOW_OK;
+        flow_status status =
+            room ? flow_reader_take(job->input, &item, 1, NULL, 0) : reader_peek(job->input);
+        if (status == FLOW_TIMEOUT)
             break;
-        } else {
+        if (status != FLOW_OK) {
             flush(batching);
             writer_finish_like(job->writer, job->input, status);
+        } else if (room) {
+            add(batching, &item);
         }
     }
-    reader_watch_task(job->input, &job->task);
+    job_watch_input(job, room);
 }
 
 static bool run(struct task *task) {
     struct batching *batching = (struct batching *)task;
     struct job *job = &batching->job;
-    if (!job_is_over(job) && job_open_input(job, FLOW_READ_AHEAD))
+    if (!job_is_over(job) && job_open_input(job, FLOW_READ_AHEAD, INPUT_PLAIN))
         gather(batching);
     if (batching->list.count && batching->due != INT64_MAX) {
         if (os_now() >= batching->due)

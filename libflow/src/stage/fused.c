@@ -27,7 +27,7 @@ static struct fused *fused_new(const char *name, flow_publisher *upstream, bool 
     struct fused *stage = stage_new(&kind, sizeof *stage, name, upstream, context, release);
     if (!stage)
         return NULL;
-    stage->publisher.keeps_rules = stage->publisher.upstream->keeps_rules;
+    stage->publisher.is_trusted = stage->publisher.upstream->is_trusted;
     stage->host = shares ? before->host : upstream;
     stage->fusion = shares ? before->fusion : (struct fusion){0};
     stage->fusion.last = &stage->publisher;

@@ -1,92 +1,93 @@
-/* Lets only so many subscriptions run at once. A seat is free when its source has cleaned up. */
+/* Lets only so many subscriptions run at once. A permit comes back when its source has cleaned up.
+ */
 #include "protocol/publisher.h"
 
 struct limit {
     flow_publisher publisher;
-    int64_t seats;
+    int64_t permits;
     os_lock lock;
-    flow_port *pool; /* of those who are seated or waiting */
-    int64_t free_seats;
+    flow_port *pool; /* of the waiters and those admitted */
+    int64_t free_permits;
     struct link waiting;
 };
 
-struct ticket {
+struct waiter {
     struct task task;
     struct limit *limit;
     flow_writer *writer;
-    struct farewell farewell;
-    struct link in_line; /* this and `seated` are guarded by the limit's lock */
-    bool seated;
+    struct close_hook hook;
+    struct link in_queue; /* this and `admitted` are guarded by the limit's lock */
+    bool admitted;
 };
 
-static void empty_seats(struct limit *limit, flow_port *pool) {
+static void reset_permits(struct limit *limit, flow_port *pool) {
     limit->pool = pool;
-    limit->free_seats = limit->seats;
+    limit->free_permits = limit->permits;
     link_init(&limit->waiting);
 }
 
-static void seat_next(struct limit *limit) {
-    if (!limit->free_seats || link_alone(&limit->waiting))
+static void admit_next(struct limit *limit) {
+    if (!limit->free_permits || link_alone(&limit->waiting))
         return;
-    struct ticket *ticket = CONTAINER_OF(limit->waiting.next, struct ticket, in_line);
-    link_remove(&ticket->in_line);
-    limit->free_seats--;
-    ticket->seated = true;
-    task_wake(&ticket->task);
+    struct waiter *waiter = CONTAINER_OF(limit->waiting.next, struct waiter, in_queue);
+    link_remove(&waiter->in_queue);
+    limit->free_permits--;
+    waiter->admitted = true;
+    task_wake(&waiter->task);
 }
 
-static void leave(struct farewell *farewell) {
-    struct ticket *ticket = CONTAINER_OF(farewell, struct ticket, farewell);
-    struct limit *limit = ticket->limit;
+static void leave(struct close_hook *hook) {
+    struct waiter *waiter = CONTAINER_OF(hook, struct waiter, hook);
+    struct limit *limit = waiter->limit;
     os_lock_acquire(&limit->lock);
-    limit->free_seats += ticket->seated;
-    seat_next(limit);
+    limit->free_permits += waiter->admitted;
+    admit_next(limit);
     os_lock_release(&limit->lock);
     flow_publisher_release(&limit->publisher);
-    task_release(&ticket->task);
+    task_release(&waiter->task);
 }
 
 static bool run(struct task *task) {
-    struct ticket *ticket = (struct ticket *)task;
-    struct pipe *pipe = pipe_of_writer(ticket->writer);
+    struct waiter *waiter = (struct waiter *)task;
+    struct pipe *pipe = pipe_of_writer(waiter->writer);
     bool cancelled = pipe_writer_status(pipe) != FLOW_OK;
-    os_lock_acquire(&ticket->limit->lock);
-    bool seated = ticket->seated;
+    os_lock_acquire(&waiter->limit->lock);
+    bool admitted = waiter->admitted;
     if (cancelled)
-        link_remove(&ticket->in_line);
-    os_lock_release(&ticket->limit->lock);
+        link_remove(&waiter->in_queue);
+    os_lock_release(&waiter->limit->lock);
 
     if (cancelled) {
-        flow_writer_close(ticket->writer);
-    } else if (seated) {
+        flow_writer_close(waiter->writer);
+    } else if (admitted) {
         /* The writer may close at once, and take the last reference to the limit with it. */
-        flow_publisher *upstream = flow_publisher_retain(ticket->limit->publisher.upstream);
-        publisher_connect(upstream, ticket->writer);
+        flow_publisher *upstream = flow_publisher_retain(waiter->limit->publisher.upstream);
+        publisher_connect(upstream, waiter->writer);
         flow_publisher_release(upstream);
     }
-    return cancelled || seated;
+    return cancelled || admitted;
 }
 
 static void start(flow_publisher *publisher, flow_writer *writer) {
     struct limit *limit = (struct limit *)publisher;
     struct task *task;
-    flow_status status = task_new(sizeof(struct ticket), run, &task);
+    flow_status status = task_new(sizeof(struct waiter), run, &task);
     if (status != FLOW_OK) {
         writer_refuse(writer, error_of_setup(status));
         return;
     }
-    struct ticket *ticket = (struct ticket *)task_retain(task);
-    ticket->limit = (struct limit *)flow_publisher_retain(publisher);
-    ticket->writer = writer;
-    ticket->farewell.run = leave;
-    writer_at_close(writer, &ticket->farewell);
+    struct waiter *waiter = (struct waiter *)task_retain(task);
+    waiter->limit = (struct limit *)flow_publisher_retain(publisher);
+    waiter->writer = writer;
+    waiter->hook.run = leave;
+    writer_add_close_hook(writer, &waiter->hook);
 
     os_lock_acquire(&limit->lock);
     if (limit->pool != task->pool) /* the first subscriber, or the first since a fork */
-        empty_seats(limit, task->pool);
-    link_before(&limit->waiting, &ticket->in_line);
+        reset_permits(limit, task->pool);
+    link_before(&limit->waiting, &waiter->in_queue);
     writer_watch_queued(writer, task);
-    seat_next(limit);
+    admit_next(limit);
     os_lock_release(&limit->lock);
 }
 
@@ -96,6 +97,6 @@ flow_publisher *flow_limit(flow_publisher *upstream, int64_t count) {
         return stage_invalid(upstream, "the number of subscriptions at once must be at least 1");
     struct limit *limit = stage_new(&kind, sizeof *limit, "", upstream, NULL, NULL);
     if (limit)
-        limit->seats = count;
+        limit->permits = count;
     return (flow_publisher *)limit;
 }

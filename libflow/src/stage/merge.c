@@ -1,10 +1,11 @@
+/* Each step costs the same however many branches there are, as it visits only those with news. */
 #include "protocol/job.h"
 #include "value/object.h"
 
 static flow_error not_a_publisher = STATIC_ERROR(
     FLOW_EINVAL, "merge: an item is not a publisher; box each with flow_publisher_box");
-static flow_error null_publisher =
-    STATIC_ERROR(FLOW_FAILED, "flat_map: the function returned NULL instead of a publisher");
+
+enum { ITEMS_PER_BRANCH = ITEMS_PER_TURN / 8 };
 
 struct merge {
     flow_publisher publisher;
@@ -12,30 +13,23 @@ struct merge {
 };
 
 struct branch {
-    struct branch *next;
+    struct link in_all;
+    struct link in_turns; /* it waits for its turn until a take finds it empty */
     flow_reader *reader;
+    bool is_watched; /* its event is yet to be taken, so it must not be freed */
 };
 
 struct merging {
     struct job job;
-    struct branch *branches, **last; /* in the order of their next turn */
+    flow_port *events; /* of the branches, whose addresses are the tokens */
+    struct link all, turns;
     bool input_over;
     flow_error *error; /* the first one; it follows the items that are queued */
 };
 
-static void append(struct merging *merging, struct branch *branch) {
-    branch->next = NULL;
-    *(merging->branches ? merging->last : &merging->branches) = branch;
-    merging->last = &branch->next;
-}
-
-static struct branch *shift(struct merging *merging) {
-    struct branch *branch = merging->branches;
-    merging->branches = branch->next;
-    return branch;
-}
-
 static void close_branch(struct branch *branch) {
+    link_remove(&branch->in_all);
+    link_remove(&branch->in_turns);
     flow_reader_close(branch->reader);
     free(branch);
 }
@@ -46,32 +40,55 @@ static void fail(struct merging *merging, flow_error *error) {
     merging->error = flow_error_retain(error);
     merging->input_over = true;
     flow_reader_cancel(merging->job.input);
-    for (struct branch *branch = merging->branches; branch; branch = branch->next)
-        flow_writer_abort(&pipe_of_reader(branch->reader)->writer, flow_error_retain(error));
+    FOR_EACH_LINK (link, &merging->all) {
+        struct pipe *pipe = pipe_of_reader(CONTAINER_OF(link, struct branch, in_all)->reader);
+        flow_writer_abort(&pipe->writer, flow_error_retain(error));
+    }
+}
+
+/* An end needs no demand, so this looks at a branch even while it waits for its turn. */
+static void review(struct merging *merging, struct branch *branch, bool needs_turn) {
+    flow_status status = reader_peek(branch->reader);
+    if ((status == FLOW_OK || (status == FLOW_TIMEOUT && needs_turn)) &&
+        link_alone(&branch->in_turns))
+        link_before(&merging->turns, &branch->in_turns);
+    if (status == FLOW_OK || branch->is_watched)
+        return;
+    if (status == FLOW_TIMEOUT) {
+        branch->is_watched = true;
+        reader_arm(branch->reader);
+        return;
+    }
+    if (status == FLOW_FAILED)
+        fail(merging, flow_reader_error(branch->reader));
+    close_branch(branch);
+    flow_reader_request(merging->job.input, 1);
 }
 
 static void open_branch(struct merging *merging, const flow_item *item) {
     flow_publisher *publisher =
         item->kind == FLOW_OBJECT ? flow_object_data(item->objects[0], TYPE_PUBLISHER) : NULL;
-    struct branch *branch = publisher ? malloc(sizeof *branch) : NULL;
-    flow_window window = job_window(&merging->job);
-    if (branch &&
-        flow_reader_open(publisher, &window, FLOW_READ_AHEAD, &branch->reader) == FLOW_OK) {
-        append(merging, branch);
+    struct branch *branch = publisher ? calloc(1, sizeof *branch) : NULL;
+    if (!branch ||
+        job_read(&merging->job, publisher, FLOW_READ_AHEAD, INPUT_PLAIN, &branch->reader)) {
+        free(branch);
+        fail(merging, publisher ? &error_no_memory : &not_a_publisher);
         return;
     }
-    free(branch);
-    fail(merging, publisher ? &error_no_memory : &not_a_publisher);
+    notifier_bind_port(&pipe_of_reader(branch->reader)->readable, merging->events,
+                       FLOW_EVENT_READABLE, (uintptr_t)branch);
+    link_before(&merging->all, &branch->in_all);
+    link_init(&branch->in_turns);
+    review(merging, branch, true);
 }
 
 static void open_branches(struct merging *merging) {
     flow_reader *input = merging->job.input;
     /* A concatenation keeps the order: upstream's error follows the publisher before it. */
     bool is_sequential = ((struct merge *)merging->job.publisher)->concurrency == 1;
-    while (!merging->input_over && !(is_sequential && merging->branches)) {
+    while (!merging->input_over && !(is_sequential && !link_alone(&merging->all))) {
         flow_item item;
-        size_t count;
-        flow_status status = flow_reader_take(input, &item, 1, &count, 0);
+        flow_status status = flow_reader_take(input, &item, 1, NULL, 0);
         if (status == FLOW_TIMEOUT) {
             reader_watch_task(input, &merging->job.task);
             return;
@@ -85,65 +102,68 @@ static void open_branches(struct merging *merging) {
     }
 }
 
-/* Moves up to `limit` items. FLOW_OK means that more are ready. */
-static flow_status move_items(flow_reader *reader, flow_writer *writer, int limit) {
-    for (int moved = 0;; moved++) {
-        bool room = moved < limit && flow_writer_wait(writer, 0) == FLOW_OK;
-        flow_item item;
-        size_t count;
-        flow_status status = flow_reader_take(reader, &item, room, &count, 0);
-        if (!count)
-            return status;
-        flow_writer_write(writer, &item);
+static void take_events(struct merging *merging) {
+    for (flow_event event; flow_port_take(merging->events, &event, 0) == FLOW_OK;) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        struct branch *branch = (struct branch *)(uintptr_t)event.token;
+        branch->is_watched = false;
+        review(merging, branch, false);
     }
 }
 
-static void serve_branches(struct merging *merging) {
-    struct job *job = &merging->job;
-    size_t turns = 0;
-    for (const struct branch *branch = merging->branches; branch; branch = branch->next)
-        turns++;
-
-    struct branch **resume = NULL; /* whoever is after the one that used up the demand goes first */
-    for (int limit = FAIR_TURN / 8; turns; turns--) {
-        struct branch *branch = shift(merging);
-        int64_t written = PEEK(job->writer->written);
-        flow_status status = move_items(branch->reader, job->writer, limit);
-        bool moved = PEEK(job->writer->written) > written;
-        if (status == FLOW_OK && !moved)
-            limit = 0; /* demand that comes during this round is for the branch that found none */
-        if (status == FLOW_OK || status == FLOW_TIMEOUT) {
-            append(merging, branch);
-            resume = moved ? &branch->next : resume;
-            status == FLOW_OK ? writer_watch_task(job->writer, &job->task)
-                              : reader_watch_task(branch->reader, &job->task);
-            continue;
-        }
-        if (status == FLOW_FAILED)
-            fail(merging, flow_reader_error(branch->reader));
-        close_branch(branch);
-        flow_reader_request(job->input, 1);
-        task_wake(&job->task); /* the input may not be watched */
+/* Returns how many it moved. The output must have room for the first. */
+static int take_turn(struct merging *merging, struct branch *branch) {
+    flow_writer *writer = merging->job.writer;
+    int moved = 0;
+    flow_item item;
+    bool has_item;
+    while ((has_item = flow_reader_take(branch->reader, &item, 1, NULL, 0) == FLOW_OK)) {
+        flow_writer_write(writer, &item);
+        if (++moved == ITEMS_PER_BRANCH || flow_writer_wait(writer, 0) != FLOW_OK)
+            break;
     }
-    if (resume)
-        for (const struct branch *first = *resume; first && merging->branches != first;)
-            append(merging, shift(merging));
+    link_remove(&branch->in_turns);
+    review(merging, branch, has_item);
+    return moved;
+}
+
+static void move_items(struct merging *merging) {
+    struct job *job = &merging->job;
+    for (int work = 0; work < ITEMS_PER_TURN && !link_alone(&merging->turns); work++) {
+        if (flow_writer_wait(job->writer, 0) != FLOW_OK)
+            return;
+        work += take_turn(merging, CONTAINER_OF(merging->turns.next, struct branch, in_turns));
+    }
+}
+
+static void begin(struct merging *merging) {
+    struct job *job = &merging->job;
+    link_init(&merging->all);
+    link_init(&merging->turns);
+    if (!(merging->events = port_for_task(&job->task)))
+        flow_writer_finish(job->writer, &error_no_memory);
+    if (!job_is_over(job) && job_open_input(job, FLOW_ON_REQUEST, INPUT_PLAIN))
+        flow_reader_request(job->input, ((struct merge *)job->publisher)->concurrency);
 }
 
 static bool run(struct task *task) {
     struct merging *merging = (struct merging *)task;
     struct job *job = &merging->job;
-    if (!job->input && !job_is_over(job) && job_open_input(job, FLOW_ON_REQUEST))
-        flow_reader_request(job->input, ((struct merge *)job->publisher)->concurrency);
+    if (!merging->events)
+        begin(merging);
     if (!job_is_over(job)) {
+        take_events(merging);
+        move_items(merging);
         open_branches(merging);
-        serve_branches(merging);
-        if (!merging->input_over || merging->branches)
+        if (!link_alone(&merging->turns))
+            writer_watch_task(job->writer, task);
+        if (!merging->input_over || !link_alone(&merging->all))
             return false;
     }
     flow_writer_finish(job->writer, merging->error);
-    while (merging->branches)
-        close_branch(shift(merging));
+    flow_port_close(merging->events);
+    FOR_EACH_LINK (link, &merging->all)
+        close_branch(CONTAINER_OF(link, struct branch, in_all));
     return job_end(job);
 }
 
@@ -159,42 +179,4 @@ flow_publisher *flow_merge(flow_publisher *upstream, int64_t concurrency) {
     if (stage)
         stage->concurrency = concurrency;
     return (flow_publisher *)stage;
-}
-
-struct expander {
-    flow_publisher *(*expand)(void *context, const flow_item *item);
-    void *context;
-    flow_release_fn release;
-};
-
-static void expand_and_box(void *self, const flow_item *item, flow_emitter *emitter) {
-    const struct expander *expander = self;
-    flow_publisher *publisher = expander->expand(expander->context, item);
-    flow_error *failure = publisher ? &error_no_memory : &null_publisher;
-    flow_object *box = flow_publisher_box(publisher);
-    if (box)
-        flow_emit(emitter, &(flow_item){.kind = FLOW_OBJECT, .objects = &box, .object_count = 1});
-    else
-        flow_emit_end(emitter, failure);
-    flow_object_release(box);
-}
-
-static void free_expander(void *self) {
-    struct expander *expander = self;
-    release_context(expander->release, expander->context);
-    free(expander);
-}
-
-flow_publisher *flow_flat_map(flow_publisher *upstream, int64_t concurrency,
-                              flow_publisher *(*expand)(void *context, const flow_item *item),
-                              void *context, flow_release_fn release) {
-    struct expander *expander = malloc(sizeof *expander);
-    if (!expander) {
-        flow_publisher_release(upstream);
-        release_context(release, context);
-        return NULL;
-    }
-    *expander = (struct expander){expand, context, release};
-    return flow_merge(flow_map(upstream, expand ? expand_and_box : NULL, expander, free_expander),
-                      concurrency);
 }

@@ -18,7 +18,7 @@ struct relay {
     struct stage *stage;
     flow_subscription *upstream;
     int64_t limit; /* these two are copies, as the subscription outlives the stage */
-    bool is_sound;
+    bool is_trusted;
     _Atomic int64_t requested;
     atomic_bool cancelled;
     atomic_bool bad_request; /* upstream owes an error for it (rule 3.9) */
@@ -55,7 +55,7 @@ static void request(void *self, int64_t count) {
 /* The core's own sources hear every cancel, so that none returns before it has taken effect. */
 static void cancel(void *self) {
     struct relay *relay = self;
-    if (!atomic_exchange(&relay->cancelled, true) || relay->is_sound)
+    if (!atomic_exchange(&relay->cancelled, true) || relay->is_trusted)
         flow_subscription_cancel(relay->upstream);
 }
 
@@ -150,9 +150,9 @@ static void on_unchecked(void *self, const flow_item *item) {
     struct relay *relay = self;
     if (!is_subscribed(relay) || relay->done)
         return;
-    flow_error *fault = item_fault(item);
-    if (fault)
-        finish(relay, fault, true);
+    flow_error *invalid = item_validate(item);
+    if (invalid)
+        finish(relay, invalid, true);
     else
         relay->stage->on_next(relay, item);
 }
@@ -177,14 +177,14 @@ static void subscribe_fused(flow_publisher *publisher, flow_subscriber *downstre
                             const struct fusion *fusion) {
     struct stage *stage = (struct stage *)publisher;
     const flow_subscriber_callbacks callbacks = {
-        sizeof callbacks, on_subscribe, publisher->keeps_rules ? stage->on_next : on_unchecked,
+        sizeof callbacks, on_subscribe, publisher->is_trusted ? stage->on_next : on_unchecked,
         on_error,         on_complete,  release_subscriber};
     struct relay *relay = malloc(sizeof *relay);
     if (relay) {
         *relay = (struct relay){.refs = 1,
                                 .stage = (struct stage *)flow_publisher_retain(publisher),
                                 .limit = stage->limit,
-                                .is_sound = publisher->keeps_rules,
+                                .is_trusted = publisher->is_trusted,
                                 .remaining = stage->limit};
         emitter_open(&relay->emitter, downstream, fusion);
     }
@@ -193,6 +193,7 @@ static void subscribe_fused(flow_publisher *publisher, flow_subscriber *downstre
         subscriber_refuse(downstream, &error_no_memory);
         return;
     }
+    subscriber->output = downstream->output;
     flow_publisher_subscribe(publisher->upstream, subscriber);
     flow_subscriber_release(subscriber);
 }
@@ -205,7 +206,7 @@ static flow_publisher *relay_new(const char *name, flow_publisher *upstream, flo
         stage->map = map;
         stage->limit = limit;
         stage->on_next = map ? on_map : on_take;
-        stage->publisher.keeps_rules = upstream->keeps_rules;
+        stage->publisher.is_trusted = upstream->is_trusted;
     }
     return (flow_publisher *)stage;
 }

@@ -1,7 +1,5 @@
 #include "protocol/job.h"
 
-enum { BATCH = 32 };
-
 struct timeout {
     flow_publisher publisher;
     int64_t limit;
@@ -15,7 +13,7 @@ struct timing {
     int64_t alarm;
 };
 
-static void relay(struct timing *timing) {
+static void move_items(struct timing *timing) {
     struct job *job = &timing->job;
     int64_t claimed;
     if (flow_writer_claim(job->writer, &claimed, 0) == FLOW_OK) {
@@ -23,14 +21,21 @@ static void relay(struct timing *timing) {
         timing->owed += claimed;
         flow_reader_request(job->input, claimed);
     }
-    flow_item items[BATCH];
-    size_t count;
-    flow_status status = flow_reader_take(job->input, items, BATCH, &count, 0);
-    for (size_t i = 0; i < count; i++)
-        flow_writer_push(job->writer, &items[i]);
-    timing->owed -= (int64_t)count;
-    timing->since = count ? os_now() : timing->since;
+    flow_status status = FLOW_OK;
+    int64_t owed = timing->owed;
+    for (int turn = 0; turn < ITEMS_PER_TURN && status == FLOW_OK; turn++) {
+        flow_item item;
+        if ((status = flow_reader_take(job->input, &item, 1, NULL, 0)) == FLOW_OK) {
+            flow_writer_push(job->writer, &item);
+            timing->owed--;
+        }
+    }
+    timing->since = timing->owed < owed ? os_now() : timing->since;
     writer_finish_like(job->writer, job->input, status);
+}
+
+static bool has_item_waiting(flow_reader *input) {
+    return atomic_load(&pipe_of_reader(input)->published) > PEEK(input->taken);
 }
 
 static void check_clock(struct timing *timing) {
@@ -50,9 +55,9 @@ static void check_clock(struct timing *timing) {
 static bool run(struct task *task) {
     struct timing *timing = (struct timing *)task;
     struct job *job = &timing->job;
-    if (!job_is_over(job) && job_open_input(job, FLOW_ON_REQUEST))
-        relay(timing);
-    if (!job_is_over(job) && timing->owed)
+    if (!job_is_over(job) && job_open_input(job, FLOW_ON_REQUEST, INPUT_THROTTLED))
+        move_items(timing);
+    if (!job_is_over(job) && timing->owed && !has_item_waiting(job->input))
         check_clock(timing);
     if (job_is_over(job))
         return job_end(job);

@@ -33,7 +33,7 @@ static bool is_well_formed(const flow_item *item) {
     return false;
 }
 
-flow_error *item_fault_in_full(const flow_item *item) {
+flow_error *item_validate_fully(const flow_item *item) {
     if (!item)
         return &null_item;
     return is_well_formed(item) ? NULL : &bad_item;
@@ -46,13 +46,13 @@ int64_t item_weight(const flow_item *item) {
     return weight;
 }
 
-struct parcel *parcel_new(const flow_item *item) {
+struct item_copy *item_copy_new(const flow_item *item) {
     size_t table_size = item->object_count * sizeof(flow_object *);
-    struct parcel *parcel = malloc(sizeof *parcel + table_size + item->size + 1);
-    if (!parcel)
+    struct item_copy *copy = malloc(sizeof *copy + table_size + item->size + 1);
+    if (!copy)
         return NULL;
 
-    flow_object **objects = (flow_object **)(parcel + 1);
+    flow_object **objects = (flow_object **)(copy + 1);
     for (uint32_t i = 0; i < item->object_count; i++)
         objects[i] = flow_object_retain(item->objects[i]);
     char *data = (char *)objects + table_size;
@@ -60,19 +60,19 @@ struct parcel *parcel_new(const flow_item *item) {
         memcpy(data, item->data, item->size);
     data[item->size] = '\0';
 
-    *parcel = (struct parcel){.item = *item};
-    parcel->item.objects = objects;
-    parcel->item.data = data;
-    return parcel;
+    *copy = (struct item_copy){.item = *item};
+    copy->item.objects = objects;
+    copy->item.data = data;
+    return copy;
 }
 
-void parcel_free(struct parcel *parcel) {
-    while (parcel) {
-        struct parcel *next = parcel->next;
-        for (uint32_t i = 0; i < parcel->item.object_count; i++)
-            flow_object_release(parcel->item.objects[i]);
-        free(parcel);
-        parcel = next;
+void item_copy_free(struct item_copy *copy) {
+    while (copy) {
+        struct item_copy *next = copy->next;
+        for (uint32_t i = 0; i < copy->item.object_count; i++)
+            flow_object_release(copy->item.objects[i]);
+        free(copy);
+        copy = next;
     }
 }
 
@@ -89,7 +89,7 @@ bool item_equals(const flow_item *a, const flow_item *b) {
 
 const char *item_describe(const flow_item *item, char text[ITEM_DESCRIPTION_SIZE]) {
     const size_t size = ITEM_DESCRIPTION_SIZE;
-    if (item_fault(item))
+    if (item_validate(item))
         return "a malformed item";
     if (item->kind == FLOW_BOOL)
         return item->integer ? "true" : "false";

@@ -6,15 +6,15 @@
 #define MAX_ITEM_SIZE (PTRDIFF_MAX / 2)
 
 /* An owned copy of an item, in one allocation. */
-struct parcel {
-    struct parcel *next; /* for its owner's use */
+struct item_copy {
+    struct item_copy *next; /* for its owner's use */
     flow_item item;
 };
 
-struct parcel *parcel_new(const flow_item *item);
+struct item_copy *item_copy_new(const flow_item *item);
 
 /* Frees the whole chain. */
-void parcel_free(struct parcel *parcel);
+void item_copy_free(struct item_copy *copy);
 
 static inline bool kind_is_scalar(flow_kind kind) {
     return kind >= FLOW_BOOL && kind <= FLOW_FLOAT;
@@ -25,7 +25,7 @@ INLINE bool item_is_scalar(const flow_item *item) {
     return item && kind_is_scalar(item->kind) && !(item->size | item->object_count);
 }
 
-flow_error *item_fault_in_full(const flow_item *item);
+flow_error *item_validate_fully(const flow_item *item);
 
 INLINE bool item_is_plain_data(const flow_item *item) {
     return item && item->kind >= FLOW_TEXT && item->kind <= FLOW_CBOR && !item->object_count &&
@@ -33,8 +33,8 @@ INLINE bool item_is_plain_data(const flow_item *item) {
 }
 
 /* NULL for an item that is safe to copy. The result is static. */
-INLINE flow_error *item_fault(const flow_item *item) {
-    return item_is_scalar(item) || item_is_plain_data(item) ? NULL : item_fault_in_full(item);
+INLINE flow_error *item_validate(const flow_item *item) {
+    return item_is_scalar(item) || item_is_plain_data(item) ? NULL : item_validate_fully(item);
 }
 
 /* What a valid item counts against a byte window. */

@@ -10,9 +10,11 @@ struct entry {
 static os_lock lock;
 static struct entry *entries;
 
-static void hold(void) { os_lock_acquire(&lock); }
-static void let_go(void) { os_lock_release(&lock); }
-__attribute__((constructor)) static void watch_forks(void) { os_at_fork(hold, let_go, let_go); }
+static void lock_names(void) { os_lock_acquire(&lock); }
+static void unlock_names(void) { os_lock_release(&lock); }
+__attribute__((constructor)) static void watch_forks(void) {
+    os_at_fork(lock_names, unlock_names, unlock_names);
+}
 
 static struct entry *find(const char *name) {
     struct entry *entry = entries;
@@ -32,21 +34,21 @@ static struct entry *add(const char *name) {
 }
 
 flow_status flow_object_register(const char *name, flow_object *object) {
-    hold();
+    lock_names();
     struct entry *entry = find(name);
     entry = entry ? entry : add(name);
     flow_object *replaced = entry ? entry->object : NULL;
     if (entry)
         entry->object = flow_object_retain(object);
-    let_go();
+    unlock_names();
     flow_object_release(replaced);
     return entry ? FLOW_OK : FLOW_ENOMEM;
 }
 
 flow_object *flow_object_lookup(const char *name) {
-    hold();
+    lock_names();
     struct entry *entry = find(name);
     flow_object *object = entry ? flow_object_retain(entry->object) : NULL;
-    let_go();
+    unlock_names();
     return object;
 }

@@ -18,9 +18,9 @@ flow_object *flow_object_new(const char *type, void *data, size_t size, flow_rel
     return object;
 }
 
-static void free_lent(struct note *note, bool taken) {
+static void free_lent(struct port_entry *entry, bool taken) {
     (void)taken;
-    flow_object *object = CONTAINER_OF(note, flow_object, released);
+    flow_object *object = CONTAINER_OF(entry, flow_object, released);
     port_release(object->lender);
     free(object);
 }
@@ -29,8 +29,8 @@ flow_object *flow_object_lend(flow_port *port, uint64_t token, const char *type)
     flow_object *object = flow_object_new(type, NULL, 0, NULL);
     if (object) {
         object->lender = port_retain(port);
-        object->released =
-            (struct note){.event = {.kind = FLOW_EVENT_RELEASE, .token = token}, .done = free_lent};
+        object->released = (struct port_entry){
+            .event = {.kind = FLOW_EVENT_RELEASE, .token = token}, .done = free_lent};
     }
     return object;
 }
@@ -63,10 +63,4 @@ void *flow_object_data(const flow_object *object, const char *type) {
 
 uint64_t flow_object_token(const flow_object *object, const flow_port *port) {
     return object->lender == port ? object->released.event.token : 0;
-}
-
-static void release_publisher(void *publisher) { flow_publisher_release(publisher); }
-
-flow_object *flow_publisher_box(flow_publisher *publisher) {
-    return publisher ? flow_object_new(TYPE_PUBLISHER, publisher, 0, release_publisher) : NULL;
 }

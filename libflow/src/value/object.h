@@ -13,7 +13,7 @@ struct flow_object {
     void *data;
     flow_release_fn release;
     flow_port *lender; /* gets `released` instead of a call to `release` */
-    struct note released;
+    struct port_entry released;
     char type[];
 };
 

@@ -30,26 +30,26 @@ static void call_hook(flow_error *error) {
                       *error->info.type ? ": " : "", error->info.message);
 }
 
-static void note_done(struct note *note, bool taken) {
+static void entry_done(struct port_entry *entry, bool taken) {
     if (!taken) {
-        call_hook(note->event.error);
-        flow_error_release(note->event.error);
+        call_hook(entry->event.error);
+        flow_error_release(entry->event.error);
     }
-    free(note);
+    free(entry);
 }
 
 void flow_error_report(flow_error *error) {
     const flow_object *origin = error->info.origin;
-    struct note *note = origin && origin->lender ? malloc(sizeof *note) : NULL;
-    if (!note) {
+    struct port_entry *entry = origin && origin->lender ? malloc(sizeof *entry) : NULL;
+    if (!entry) {
         call_hook(error);
         return;
     }
-    *note = (struct note){.event = {.kind = FLOW_EVENT_ERROR,
-                                    .token = origin->released.event.token,
-                                    .error = flow_error_retain(error)},
-                          .done = note_done};
-    port_post(origin->lender, note);
+    *entry = (struct port_entry){.event = {.kind = FLOW_EVENT_ERROR,
+                                           .token = origin->released.event.token,
+                                           .error = flow_error_retain(error)},
+                                 .done = entry_done};
+    port_post(origin->lender, entry);
 }
 
 void error_discard(flow_error *error) {

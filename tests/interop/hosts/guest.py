@@ -6,6 +6,8 @@ import runpy
 import sys
 import threading
 
+from libflow import jvm
+
 
 def run_script(path):
     runpy.run_path(path)
@@ -46,3 +48,9 @@ def with_extension_modules():
     yield int(numpy.ones((200, 200)).dot(numpy.ones(200))[0])
     yield ctypes.CDLL(None).abs(-ssl.create_default_context().verify_mode)
     yield subprocess.check_output([sys.executable, "-c", "print(end='child')"], text=True)
+
+
+def records_from_java(ticks):
+    numbers = jvm.publisher("hosts.FullHeap#endless", window=1)
+    for tick, number in zip(ticks, numbers, strict=True):
+        yield {"tick": tick, "text": jvm.call("java.lang.Long#toString", number)}

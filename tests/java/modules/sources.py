@@ -43,6 +43,12 @@ def scaled(numbers, factor, *, offset=0):
         yield number * factor + offset
 
 
+def growing(small_count, size):
+    yield from [b"x"] * small_count
+    while True:
+        yield bytes(size)
+
+
 def first(items):
     yield next(items)
 

@@ -101,6 +101,25 @@ class CancelTest extends StreamTest {
   }
 
   @Test
+  void aStreamLastsUntilItsPublishersRequestHasReturned() throws InterruptedException {
+    Semaphore mayReturn = new Semaphore(0);
+    Puppet slow =
+        new Puppet() {
+          @Override
+          public void request(long count) {
+            mayReturn.acquireUninterruptibly();
+          }
+        };
+    Recorder<Object> recorder = Recorder.of(core("flow_hop", slow, NULL), 1);
+    until(mayReturn::hasQueuedThreads);
+    recorder.cancel();
+    until(() -> slow.cancels.get() == 1);
+    boolean idle = Streams.waitIdle(Duration.ofMillis(100));
+    mayReturn.release();
+    assertFalse(idle);
+  }
+
+  @Test
   void mayMeetADeliveryAtAnyPoint() {
     AtomicInteger open = new AtomicInteger();
     Flux<Integer> endless =

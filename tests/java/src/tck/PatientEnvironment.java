@@ -11,7 +11,7 @@ final class PatientEnvironment extends TestEnvironment {
   static final long COLLECTION_MILLIS = 3_000;
 
   private static final long SIGNAL_MILLIS = 30_000;
-  private static final long SILENCE_MILLIS = 50;
+  private static final long SILENCE_MILLIS = 100;
 
   PatientEnvironment() {
     super(SIGNAL_MILLIS, SILENCE_MILLIS);

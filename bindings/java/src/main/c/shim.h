@@ -1,14 +1,14 @@
-/* The native half of org.libflow.Core. */
+/* The native half of org.libflow.core.Core. */
 #ifndef FLOW_JNI_SHIM_H
 #define FLOW_JNI_SHIM_H
 
 #include <flow.h>
-#include <org_libflow_Core.h>
+#include <org_libflow_core_Core.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define NATIVE(result, name, ...)                                                                  \
-    JNIEXPORT result JNICALL Java_org_libflow_Core_##name(                                         \
+    JNIEXPORT result JNICALL Java_org_libflow_core_Core_##name(                                    \
         JNIEnv *env __attribute__((unused)), jclass core __attribute__((unused)), ##__VA_ARGS__)
 
 #define LENGTH_OF(array) ((jsize)(sizeof(array) / sizeof((array)[0])))

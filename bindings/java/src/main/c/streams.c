@@ -1,7 +1,11 @@
 /* Publishers, readers, writers and the port. */
 #include "shim.h"
 
-enum { ITEM_WORDS = org_libflow_Core_ITEM_WORDS, MAX_BATCH = org_libflow_Core_MAX_BATCH };
+enum {
+    ITEM_WORDS = org_libflow_core_Core_ITEM_WORDS,
+    MAX_BATCH = org_libflow_core_Core_MAX_BATCH,
+    CALL = org_libflow_core_Core_CALL
+};
 
 _Static_assert(sizeof(flow_stream_info) == 6 * 8 + 4 + 100, "Streams.Info reads this layout");
 
@@ -143,38 +147,32 @@ NATIVE(jint, writerWait, jlong writer, jlong timeout) {
     return flow_writer_wait(pointer(writer), timeout);
 }
 
-NATIVE(jlong, writerClaim, jlong writer, jlong timeout) {
-    int64_t count;
-    flow_status status = flow_writer_claim(pointer(writer), &count, timeout);
-    return status == FLOW_OK ? count : -status;
+static void put(jlong writer, jlong feed, const flow_item *item) {
+    feed ? flow_feed_on_next(pointer(feed), item) : flow_writer_write(pointer(writer), item);
 }
 
-static flow_status put(jlong writer, bool claimed, const flow_item *item) {
-    return claimed ? flow_writer_push(pointer(writer), item)
-                   : flow_writer_write(pointer(writer), item);
-}
-
-NATIVE(jint, writerPut, jlong writer, jboolean claimed, jint kind, jlong value, jint size) {
-    flow_item item = item_of(kind, value, size);
-    return put(writer, claimed, &item);
+NATIVE(void, writerPut, jlong writer, jlong feed, jint kind, jlong bits) {
+    flow_item item = item_of(kind, bits, 0);
+    put(writer, feed, &item);
 }
 
 /* A write neither blocks nor calls Java, so it may run while the array is pinned. */
-NATIVE(jint, writerPutArray, jlong writer, jboolean claimed, jint kind, jbyteArray array, jint size,
+NATIVE(void, writerPutArray, jlong writer, jlong feed, jint kind, jbyteArray array, jint size,
        jlongArray objects, jint count) {
     SCOPED flow_object **table = copy_objects(env, objects, count);
     void *data = (*env)->GetPrimitiveArrayCritical(env, array, NULL);
     flow_item item = {(flow_kind)kind, (uint32_t)count, .data = data, (size_t)size, table};
-    flow_status status = put(writer, claimed, &item);
+    put(writer, feed, &item);
     if (data)
         (*env)->ReleasePrimitiveArrayCritical(env, array, data, JNI_ABORT);
-    return status;
 }
 
-NATIVE(jint, writerFinish, jlong writer, jlong boxed, jboolean abort) {
+NATIVE(jint, writerFinish, jlong writer, jlong feed, jlong boxed, jboolean abort) {
     flow_error *error = flow_error_retain(unbox_error(boxed));
-    return abort ? flow_writer_abort(pointer(writer), error)
-                 : flow_writer_finish(pointer(writer), error);
+    flow_object_release(pointer(boxed));
+    return feed    ? flow_feed_finish(pointer(feed), error, abort)
+           : abort ? flow_writer_abort(pointer(writer), error)
+                   : flow_writer_finish(pointer(writer), error);
 }
 
 NATIVE(void, writerWatch, jlong writer, jlong port, jlong token) {
@@ -189,22 +187,34 @@ NATIVE(void, writerClose, jlong writer) { flow_writer_close(pointer(writer)); }
 
 NATIVE(jlong, portNew) { return handle(flow_port_new()); }
 
-NATIVE(jint, portTake, jlong port, jlongArray result, jlong timeout) {
+NATIVE(jboolean, poolNext, jlong port, jlongArray result, jboolean thread_was_refused) {
+    if (thread_was_refused)
+        flow_pool_refused(pointer(port));
     flow_event event;
-    flow_status status = flow_port_take(pointer(port), &event, timeout);
-    if (status != FLOW_OK)
-        return status;
+    while (!flow_pool_take(pointer(port), &event))
+        if (!flow_pool_wait(pointer(port)))
+            return false;
     jlong subject = event.error ? box_error(event.error) : handle(event.writer);
-    jlong words[4 + ITEM_WORDS] = {event.kind, (jlong)event.token, subject, event.call != NULL};
+    jlong words[CALL + ITEM_WORDS] = {event.kind, (jlong)event.token, subject};
     if (event.call)
-        item_to_words(event.call, &words[4]);
+        item_to_words(event.call, &words[CALL]);
     (*env)->SetLongArrayRegion(env, result, 0, LENGTH_OF(words), words);
-    return FLOW_OK;
+    return true;
 }
 
-NATIVE(jint, portWaitStalled, jlong port, jlong patience) {
-    return flow_port_wait_stalled(pointer(port), patience);
+NATIVE(jlong, feedNew, jlong writer, jlong port, jlong token) {
+    return handle(flow_feed_new(pointer(writer), pointer(port), (uint64_t)token));
 }
+
+NATIVE(jlong, feedNextCall, jlong feed, jlong made) {
+    return flow_feed_next_call(pointer(feed), made);
+}
+
+NATIVE(jboolean, feedOnSubscribe, jlong feed, jlong input) {
+    return flow_feed_on_subscribe(pointer(feed), pointer(input));
+}
+
+NATIVE(void, feedClose, jlong feed) { flow_feed_close(pointer(feed)); }
 
 NATIVE(jbyteArray, streams) {
     size_t capacity = flow_streams(NULL, 0, 0) + 16;

@@ -146,6 +146,10 @@ NATIVE(jlong, errorNew, jint code, jbyteArray message, jbyteArray type, jbyteArr
                                                         unbox_error(cause), pointer(origin)}));
 }
 
+NATIVE(jlong, errorNoMemory) {
+    return box_error(flow_error_new(FLOW_ENOMEM, "out of memory: the Java heap is full"));
+}
+
 NATIVE(jlongArray, errorGet, jlong error) {
     const flow_error_info *info = flow_error_get(unbox_error(error));
     jlong fields[] = {info->code,

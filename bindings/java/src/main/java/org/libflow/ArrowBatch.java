@@ -2,6 +2,13 @@ package org.libflow;
 
 import java.util.Objects;
 import java.util.ServiceLoader;
+import org.libflow.core.Core;
+import org.libflow.core.Library;
+import org.libflow.runtime.ClassLoaders;
+import org.libflow.runtime.LentObject;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Refusal;
+import org.libflow.values.Wrappers.Foreign;
 
 /**
  * An Arrow record batch or array that crosses with no copy. The {@code libflow-arrow} module turns
@@ -40,10 +47,10 @@ public final class ArrowBatch implements AutoCloseable {
 
   private static volatile Adapter adapter;
 
-  final Ref ref;
+  final Foreign core;
 
-  ArrowBatch(long object) {
-    ref = new Ref(object, "ArrowBatch");
+  ArrowBatch(Foreign core) {
+    this.core = core;
   }
 
   /**
@@ -59,8 +66,9 @@ public final class ArrowBatch implements AutoCloseable {
       throw new IllegalArgumentException("an Arrow batch needs the addresses of both structures");
     }
     Library.load();
-    try (Ref.Held owner = new Ref.Held(Port.lend(Objects.requireNonNull(onRelease), onRelease))) {
-      return new ArrowBatch(Core.arrowNew(schema, array, owner.object()));
+    try (Ref.Held owner = LentObject.lend(Objects.requireNonNull(onRelease), onRelease)) {
+      return new ArrowBatch(
+          new Foreign(Core.arrowNew(schema, array, owner.object()), Foreign.ARROW));
     }
   }
 
@@ -71,7 +79,7 @@ public final class ArrowBatch implements AutoCloseable {
    * @param array the address of an empty {@code ArrowArray}
    */
   public void exportTo(long schema, long array) {
-    try (Ref.Held batch = ref.hold()) {
+    try (Ref.Held batch = core.ref().hold()) {
       Core.allocated(Core.arrowExport(batch.object(), schema, array) == Core.OK ? 1 : 0);
     }
   }
@@ -79,10 +87,9 @@ public final class ArrowBatch implements AutoCloseable {
   /** Lets the memory go; any later use throws. Closing twice is harmless. */
   @Override
   public void close() {
-    ref.close();
+    core.ref().close();
   }
 
-  /** Arrow Java's {@code value} as a batch; anything else as it is. */
   static Object adaptValue(Object value, boolean handOver) {
     try {
       return adapts(value)
@@ -93,7 +100,6 @@ public final class ArrowBatch implements AutoCloseable {
     }
   }
 
-  /** Arrow Java's {@code source} as a stream of batches; anything else as it is. */
   static Object adaptSource(Object source) {
     return adapts(source) ? Objects.requireNonNullElse(adapter.toStream(source), source) : source;
   }
@@ -103,7 +109,8 @@ public final class ArrowBatch implements AutoCloseable {
       return false;
     }
     if (adapter == null) {
-      adapter = ServiceLoader.load(Adapter.class, Port.loader).findFirst().orElse(null);
+      adapter =
+          ServiceLoader.load(Adapter.class, ClassLoaders.application()).findFirst().orElse(null);
     }
     return adapter != null;
   }

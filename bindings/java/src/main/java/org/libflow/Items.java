@@ -1,10 +1,18 @@
 package org.libflow;
 
-import java.util.Arrays;
 import java.util.Objects;
+import org.libflow.values.Coercion;
+import org.libflow.values.Decoder;
+import org.libflow.values.Encoder;
+import org.libflow.values.Refusal;
+import org.libflow.values.Wrappers;
 
 /** The encoding of items as CBOR, for carrying them over a network. Needs no native library. */
 public final class Items {
+  static {
+    Wrappers.installed = PublicTypes.INSTANCE;
+  }
+
   private Items() {}
 
   /**
@@ -21,7 +29,7 @@ public final class Items {
     } catch (Refusal refusal) {
       throw refusal.in("the item");
     }
-    return Arrays.copyOf(encoder.bytes, encoder.size);
+    return encoder.toBytes();
   }
 
   /**

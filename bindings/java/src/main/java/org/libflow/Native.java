@@ -2,6 +2,15 @@ package org.libflow;
 
 import java.util.Objects;
 import java.util.concurrent.Flow;
+import org.libflow.calls.Client;
+import org.libflow.core.Core;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Coercion;
+import org.libflow.values.Encoder;
+import org.libflow.values.Errors;
+import org.libflow.values.Publishers;
+import org.libflow.values.Refusal;
+import org.libflow.values.Wrappers.CorePublisher;
 
 /**
  * Streams that are written in C, or in anything that links to {@code libflow.so}. Needs no Python.
@@ -25,8 +34,8 @@ public final class Native {
    */
   public static <T> Source<T> publisher(
       Class<T> type, String library, String symbol, Object... arguments) {
-    Library.load();
-    Object[] given = Calls.listed(arguments);
+    Service.start();
+    Object[] given = Client.listed(arguments);
     int[] kinds = new int[given.length];
     long[] values = new long[given.length];
     byte[][] data = new byte[given.length][];
@@ -40,7 +49,7 @@ public final class Native {
           throw Errors.rethrow(Errors.fromCore(error));
         }
       }
-      return new Source<>(result, type);
+      return new Source<>(new CorePublisher(result, type));
     } finally {
       for (int i = 0; i < kinds.length; i++) {
         Core.objectRelease(kinds[i] == Core.OBJECT ? values[i] : 0);
@@ -61,9 +70,9 @@ public final class Native {
    */
   public static <I, O> Stage<I, O> processor(
       Class<O> type, String library, String symbol, Object... arguments) {
-    Library.load();
+    Service.start();
     return new Stage<>(
-        symbol, input -> publisher(type, library, symbol, Calls.prepend(input, arguments)));
+        symbol, input -> publisher(type, library, symbol, Client.prepend(input, arguments)));
   }
 
   /**
@@ -78,8 +87,8 @@ public final class Native {
     if (address == 0) {
       throw new IllegalArgumentException("the flow_publisher pointer is NULL");
     }
-    Library.load();
-    return new Source<>(Core.publisherAdopt(address), type);
+    Service.start();
+    return new Source<>(new CorePublisher(Core.publisherAdopt(address), type));
   }
 
   /**
@@ -89,7 +98,7 @@ public final class Native {
    * @return a {@code flow_publisher *}, for its receiver to release
    */
   public static long export(Flow.Publisher<?> publisher) {
-    Library.load();
+    Service.start();
     try (Ref.Held exported = Publishers.export(Objects.requireNonNull(publisher))) {
       return Core.publisherExport(exported.object());
     }

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.libflow.hosting.Interpreter;
 
 /**
  * The process's one Python interpreter. A target names a function as {@code "module:function"}.
@@ -122,7 +123,8 @@ public final class Python {
      * @throws IllegalStateException if it cannot start, or another one is running
      */
     public Python start() {
-      return new Python(Interpreter.start(executable, path));
+      Service.start();
+      return new Python(new PythonObject(Interpreter.start(executable, path)));
     }
   }
 }

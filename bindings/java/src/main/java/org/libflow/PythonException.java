@@ -1,5 +1,7 @@
 package org.libflow;
 
+import org.libflow.runtime.Ref;
+
 /** An exception that Python raised. If it goes back to Python, it is the original object again. */
 public final class PythonException extends RuntimeException {
   private static final long serialVersionUID = 1L;

@@ -1,16 +1,17 @@
 package org.libflow;
 
+import org.libflow.calls.Client;
+import org.libflow.values.Wrappers.Foreign;
+
 /**
  * A Python object, or an opaque value of native code. It goes home as itself. Closing it lets it go
  * sooner than garbage collection would.
  */
 public final class PythonObject implements AutoCloseable {
-  final Ref ref;
-  private final String type;
+  final Foreign core;
 
-  PythonObject(long object, String type) {
-    this.ref = new Ref(object, "PythonObject");
-    this.type = type.startsWith("python:") ? type.substring("python:".length()) : type;
+  PythonObject(Foreign core) {
+    this.core = core;
   }
 
   /**
@@ -21,7 +22,7 @@ public final class PythonObject implements AutoCloseable {
    * @return its result, or null for {@code None}
    */
   public Object call(String method, Object... arguments) {
-    return Calls.call(ref, method, arguments);
+    return Client.call(core.ref(), method, arguments);
   }
 
   /**
@@ -34,7 +35,7 @@ public final class PythonObject implements AutoCloseable {
    * @return a publisher that calls the method once for each subscription
    */
   public <T> Source<T> publisher(Class<T> type, String method, Object... arguments) {
-    return Calls.publisher(ref, "publish", type, method, arguments);
+    return new Source<>(Client.publisher(core.ref(), "publish", type, method, arguments));
   }
 
   /**
@@ -50,21 +51,20 @@ public final class PythonObject implements AutoCloseable {
   public <I, O> Stage<I, O> processor(Class<O> type, String method, Object... arguments) {
     return new Stage<>(
         method,
-        input -> Calls.publisher(ref, "process", type, method, Calls.prepend(input, arguments)));
-  }
-
-  boolean isPath() {
-    return type.startsWith("pathlib.");
+        input ->
+            new Source<>(
+                Client.publisher(
+                    core.ref(), "process", type, method, Client.prepend(input, arguments))));
   }
 
   /** Lets the object go. Publishers made from it go on working. Closing twice is harmless. */
   @Override
   public void close() {
-    ref.close();
+    core.ref().close();
   }
 
   @Override
   public String toString() {
-    return "PythonObject(" + type + ")";
+    return "PythonObject(" + core.type().replaceFirst("^python:", "") + ")";
   }
 }

@@ -1,9 +1,12 @@
 package org.libflow;
 
-import java.lang.reflect.Type;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
+import org.libflow.core.Core;
+import org.libflow.runtime.Ref;
+import org.libflow.streams.Delivery;
+import org.libflow.values.Wrappers.CorePublisher;
 
 /**
  * A publisher whose items come from Python or native code. It is immutable: each setting returns a
@@ -13,19 +16,11 @@ import java.util.concurrent.Flow;
  * @param <T> the type of its items
  */
 public final class Source<T> implements Flow.Publisher<T> {
-  private final Ref ref;
-  private final Type type;
-  private final Executor executor;
+  final CorePublisher core;
 
-  /** Takes {@code publisher}. */
-  Source(long publisher, Type type) {
-    this(new Ref(publisher, "publisher"), type, null);
-  }
-
-  private Source(Ref ref, Type type, Executor executor) {
-    this.ref = ref;
-    this.type = Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
-    this.executor = executor;
+  Source(CorePublisher core) {
+    Objects.requireNonNull(core.type(), "the item type is null; Object.class accepts any");
+    this.core = core;
   }
 
   /**
@@ -56,7 +51,8 @@ public final class Source<T> implements Flow.Publisher<T> {
    * @return a publisher that delivers there
    */
   public Source<T> executor(Executor executor) {
-    return new Source<>(ref, type, Objects.requireNonNull(executor));
+    return new Source<>(
+        new CorePublisher(core.ref(), core.type(), Objects.requireNonNull(executor)));
   }
 
   /**
@@ -67,49 +63,26 @@ public final class Source<T> implements Flow.Publisher<T> {
    */
   public Source<T> concurrency(int subscriptions) {
     atLeastOne(subscriptions, "subscriptions");
-    try (Ref.Held publisher = hold()) {
+    try (Ref.Held publisher = core.ref().hold()) {
       return derived(Core.publisherLimit(publisher.object(), subscriptions));
     }
   }
 
   @Override
   public void subscribe(Flow.Subscriber<? super T> subscriber) {
-    open(Objects.requireNonNull(subscriber, "rule 1.9: the subscriber is null")).start(null);
-  }
-
-  Delivery open(Flow.Subscriber<?> subscriber) {
-    return open(subscriber, 0);
-  }
-
-  @SuppressWarnings("unchecked")
-  Delivery open(Flow.Subscriber<?> subscriber, int depth) {
-    try (Ref.Held publisher = hold()) {
-      long reader = Core.allocated(Core.readerOpen(publisher.object()));
-      return new Delivery(reader, (Flow.Subscriber<Object>) subscriber, type, executor, depth);
-    }
-  }
-
-  Source<Object> withType(Type itemType) {
-    return new Source<>(ref, itemType, executor);
-  }
-
-  Ref.Held hold() {
-    return ref.hold();
-  }
-
-  /** For a publisher that no user has seen, once it has had its subscriber. */
-  void release() {
-    ref.close();
+    Objects.requireNonNull(subscriber, "rule 1.9: the subscriber is null");
+    new Delivery(core, 0).start(subscriber, null);
   }
 
   private Source<T> hop(long items, long bytes) {
-    try (Ref.Held publisher = hold()) {
+    try (Ref.Held publisher = core.ref().hold()) {
       return derived(Core.publisherHop(publisher.object(), items, bytes));
     }
   }
 
   private Source<T> derived(long publisher) {
-    return new Source<>(new Ref(publisher, "publisher"), type, executor);
+    return new Source<>(
+        new CorePublisher(new Ref(publisher, "publisher"), core.type(), core.executor()));
   }
 
   private static long atLeastOne(long value, String what) {

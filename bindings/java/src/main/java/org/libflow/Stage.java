@@ -4,6 +4,11 @@ import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import java.util.function.Function;
+import org.libflow.core.Core;
+import org.libflow.streams.Delivery;
+import org.libflow.streams.Feed;
+import org.libflow.streams.Writer;
+import org.libflow.values.Wrappers.CorePublisher;
 
 /**
  * A processor that runs in Python or native code. It has one upstream, one subscriber and one use.
@@ -18,12 +23,13 @@ public final class Stage<I, O> implements Flow.Processor<I, O> {
 
   Stage(String name, Function<Source<Object>, Source<O>> transform) {
     long[] ends = Core.pipeNew(Core.utf8("input of " + name));
-    input = Feed.of(new Outlet(Core.allocated(ends[0])));
-    Source<Object> piped = new Source<>(ends[1], Object.class);
+    input = new Feed(new Writer(Core.allocated(ends[0])));
+    input.subscribeTo(null);
+    CorePublisher piped = new CorePublisher(ends[1], Object.class);
     try {
-      output = transform.apply(piped);
+      output = transform.apply(new Source<>(piped));
     } finally {
-      piped.release();
+      piped.ref().close();
     }
   }
 
@@ -67,18 +73,16 @@ public final class Stage<I, O> implements Flow.Processor<I, O> {
       source = output;
       output = null;
     }
-    if (source == null) {
-      source = new Source<>(refusal(), Object.class);
-    }
-    Delivery delivery = source.open(subscriber);
-    source.release();
-    delivery.start(null);
+    CorePublisher stream = source == null ? refusal() : source.core;
+    Delivery delivery = new Delivery(stream, 0);
+    stream.ref().close();
+    delivery.start(subscriber, null);
   }
 
-  private static long refusal() {
+  private static CorePublisher refusal() {
     long[] ends = Core.pipeNew(Core.utf8("a used processor"));
-    new Outlet(Core.allocated(ends[0])).end(used());
-    return ends[1];
+    new Writer(Core.allocated(ends[0])).end(used());
+    return new CorePublisher(ends[1], Object.class);
   }
 
   private static IllegalStateException used() {
@@ -94,7 +98,7 @@ public final class Stage<I, O> implements Flow.Processor<I, O> {
   }
 
   private Stage<I, O> replace(Source<O> changed) {
-    output.release();
+    output.core.ref().close();
     output = changed;
     return this;
   }

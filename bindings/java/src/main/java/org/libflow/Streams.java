@@ -2,7 +2,6 @@ package org.libflow;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -10,6 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.libflow.core.Core;
+import org.libflow.core.Library;
+import org.libflow.runtime.ErrorHook;
 
 /**
  * The process's live streams, in every runtime, and the hook for errors that have nowhere to go.
@@ -98,8 +100,6 @@ public final class Streams {
     }
   }
 
-  private static volatile Consumer<? super Throwable> hook;
-
   private Streams() {}
 
   /** {@return the live streams, oldest first} */
@@ -138,23 +138,6 @@ public final class Streams {
    * @param handler runs on any thread; null restores the default, which is {@link System.Logger}
    */
   public static void setErrorHook(Consumer<? super Throwable> handler) {
-    hook = handler;
-  }
-
-  static void report(Throwable error) {
-    Consumer<? super Throwable> handler = hook;
-    try {
-      if (handler != null) {
-        handler.accept(error);
-        return;
-      }
-    } catch (Throwable fromHook) {
-      log("the error hook threw", fromHook);
-    }
-    log("an error had nowhere to go", error);
-  }
-
-  private static void log(String message, Throwable error) {
-    System.getLogger("org.libflow").log(Level.ERROR, message, error);
+    ErrorHook.hook = handler;
   }
 }

@@ -1,10 +1,11 @@
 package org.libflow;
 
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Objects;
+import org.libflow.core.Library;
+import org.libflow.values.Encoder;
+import org.libflow.values.TensorData;
 
 /**
  * A numeric array with a shape, in row-major order.
@@ -16,50 +17,35 @@ public final class Tensor implements AutoCloseable {
   /** The type of the elements. */
   public enum DType {
     /** One byte, 0 or 1. */
-    BOOL(1),
+    BOOL,
     /** As {@code byte}. */
-    INT8(1),
+    INT8,
     /** As {@code short}. */
-    INT16(2),
+    INT16,
     /** As {@code int}. */
-    INT32(4),
+    INT32,
     /** As {@code long}. */
-    INT64(8),
+    INT64,
     /** Unsigned, of one byte. */
-    UINT8(1),
+    UINT8,
     /** Unsigned, of two bytes. */
-    UINT16(2),
+    UINT16,
     /** Unsigned, of four bytes. */
-    UINT32(4),
+    UINT32,
     /** Unsigned, of eight bytes. */
-    UINT64(8),
+    UINT64,
     /** IEEE 754 half precision. */
-    FLOAT16(2),
+    FLOAT16,
     /** As {@code float}. */
-    FLOAT32(4),
+    FLOAT32,
     /** As {@code double}. */
-    FLOAT64(8);
-
-    final int width;
-
-    DType(int width) {
-      this.width = width;
-    }
+    FLOAT64
   }
 
-  private final DType dtype;
-  private final long[] shape;
-  private final Ref shared;
-  private ByteBuffer data;
+  final TensorData data;
 
-  /** Set once an array has taken its place in an item. */
-  boolean replaced;
-
-  Tensor(DType dtype, long[] shape, ByteBuffer data, Ref shared) {
-    this.dtype = dtype;
-    this.shape = shape;
-    this.data = data.order(ByteOrder.nativeOrder());
-    this.shared = shared;
+  Tensor(TensorData data) {
+    this.data = data;
   }
 
   /**
@@ -71,10 +57,8 @@ public final class Tensor implements AutoCloseable {
    * @return a snapshot
    */
   public static Tensor of(Object array, long... shape) {
-    Tensor flat = Tensors.ofArray(array);
-    return shape.length == 0
-        ? flat
-        : new Tensor(flat.dtype, Tensors.checked(shape, flat.dtype, flat.data), flat.data, null);
+    TensorData flat = TensorData.ofArray(array);
+    return new Tensor(shape.length == 0 ? flat : flat.reshaped(shape));
   }
 
   /**
@@ -86,8 +70,7 @@ public final class Tensor implements AutoCloseable {
    * @return a snapshot
    */
   public static Tensor ofBytes(DType dtype, ByteBuffer bytes, long... shape) {
-    ByteBuffer copy = ByteBuffer.wrap((byte[]) Encoder.simplify(bytes));
-    return new Tensor(dtype, Tensors.checked(shape, dtype, copy), copy, null);
+    return new Tensor(TensorData.of(element(dtype), (byte[]) Encoder.simplify(bytes), shape));
   }
 
   /**
@@ -116,42 +99,32 @@ public final class Tensor implements AutoCloseable {
           "a heap buffer cannot be shared; use ByteBuffer.allocateDirect, or Tensor.ofBytes");
     }
     Library.load();
-    ByteBuffer data = direct.slice();
-    long[] axes = Tensors.checked(shape, dtype, data);
-    try (Ref.Held owner = new Ref.Held(Port.lend(data, Objects.requireNonNull(onRelease)))) {
-      long object =
-          Core.tensorShare(
-              Core.addressOf(data),
-              data.remaining(),
-              dtype.ordinal(),
-              axes,
-              data.isReadOnly(),
-              owner.object());
-      return new Tensor(dtype, axes, data, new Ref(object, "Tensor"));
-    }
+    Objects.requireNonNull(onRelease);
+    return new Tensor(TensorData.share(direct.slice(), onRelease, element(dtype), shape));
+  }
+
+  private static TensorData.Element element(DType dtype) {
+    return TensorData.Element.values()[dtype.ordinal()];
   }
 
   /** {@return the type of the elements} */
   public DType dtype() {
-    return dtype;
+    return DType.values()[data.dtype.ordinal()];
   }
 
   /** {@return the length of each axis} */
   public long[] shape() {
-    return shape.clone();
+    return data.shape.clone();
   }
 
   /** {@return whether this is its producer's memory, rather than a snapshot} */
   public boolean isShared() {
-    return shared != null;
+    return data.isShared();
   }
 
   /** {@return where a shared tensor's memory is, for native code to use until it is closed} */
-  public synchronized long address() {
-    if (shared == null) {
-      throw new IllegalStateException("a snapshot lives on the heap and has no address");
-    }
-    return Core.addressOf(open());
+  public long address() {
+    return data.address();
   }
 
   /**
@@ -160,25 +133,8 @@ public final class Tensor implements AutoCloseable {
    * @param index counted in row-major order
    * @return a {@code Long} (the bits, for a large {@code UINT64}), or a {@code Double}
    */
-  public synchronized Number get(int index) {
-    ByteBuffer bytes = open();
-    int at = Objects.checkIndex(index, bytes.limit() / dtype.width) * dtype.width;
-    try {
-      return switch (dtype) {
-        case BOOL, UINT8 -> Long.valueOf(bytes.get(at) & 0xFF);
-        case INT8 -> Long.valueOf(bytes.get(at));
-        case INT16 -> Long.valueOf(bytes.getShort(at));
-        case UINT16 -> Long.valueOf(bytes.getChar(at));
-        case INT32 -> Long.valueOf(bytes.getInt(at));
-        case UINT32 -> Long.valueOf(Integer.toUnsignedLong(bytes.getInt(at)));
-        case INT64, UINT64 -> Long.valueOf(bytes.getLong(at));
-        case FLOAT16 -> Double.valueOf(Tensors.halfToDouble(bytes.getShort(at)));
-        case FLOAT32 -> Double.valueOf(bytes.getFloat(at));
-        case FLOAT64 -> Double.valueOf(bytes.getDouble(at));
-      };
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+  public Number get(int index) {
+    return data.get(index);
   }
 
   /**
@@ -189,14 +145,8 @@ public final class Tensor implements AutoCloseable {
    *     byte[].class} gives the raw bytes of any
    * @return a flat array
    */
-  public synchronized <A> A toArray(Class<A> type) {
-    try {
-      return type.cast(Tensors.toArray(open().duplicate().order(data.order()), dtype, type));
-    } catch (Refusal refusal) {
-      throw new IllegalArgumentException(refusal.getMessage());
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+  public <A> A toArray(Class<A> type) {
+    return type.cast(data.toArray(type));
   }
 
   /**
@@ -205,43 +155,18 @@ public final class Tensor implements AutoCloseable {
    *
    * @return a view in native byte order
    */
-  public synchronized ByteBuffer buffer() {
-    if (shared == null) {
-      return open().duplicate().order(ByteOrder.nativeOrder());
-    }
-    ByteBuffer root = Core.view(address(), data.limit());
-    Ref.releaseWith(root, shared.hold().object());
-    return (data.isReadOnly() ? root.asReadOnlyBuffer() : root).order(ByteOrder.nativeOrder());
+  public ByteBuffer buffer() {
+    return data.buffer();
   }
 
   /** Lets the memory go; any later use throws. Closing twice is harmless. */
   @Override
-  public synchronized void close() {
-    data = null;
-    if (shared != null) {
-      shared.close();
-    }
+  public void close() {
+    data.close();
   }
 
   @Override
   public String toString() {
-    return "Tensor(" + dtype + ", " + Arrays.toString(shape) + (isShared() ? ", shared)" : ")");
-  }
-
-  private ByteBuffer open() {
-    if (data == null) {
-      throw new IllegalStateException("this Tensor is closed, or was handed over as an item");
-    }
-    return data;
-  }
-
-  /** A new reference to a core object with these elements. */
-  synchronized long toCore() {
-    if (data == null) {
-      throw new Refusal("this Tensor is closed, or was handed over as an item before");
-    }
-    return shared != null
-        ? shared.hold().object()
-        : Core.allocated(Core.tensorCopy(data.array(), data.limit(), dtype.ordinal(), shape));
+    return "Tensor(" + dtype() + ", " + Arrays.toString(shape()) + (isShared() ? ", shared)" : ")");
   }
 }

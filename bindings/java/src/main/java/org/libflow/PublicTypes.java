@@ -1,0 +1,61 @@
+package org.libflow;
+
+import org.libflow.runtime.Ref;
+import org.libflow.values.TensorData;
+import org.libflow.values.Wrappers;
+
+/** Hands the public types to the layers below them. */
+final class PublicTypes extends Wrappers {
+  static final PublicTypes INSTANCE = new PublicTypes();
+
+  @Override
+  public Object wrap(Object inner) {
+    if (inner instanceof Foreign object) {
+      return object.isArrow() ? new ArrowBatch(object) : new PythonObject(object);
+    }
+    return inner instanceof TensorData data
+        ? new Tensor(data)
+        : new Source<>((CorePublisher) inner);
+  }
+
+  @Override
+  public Object unwrap(Object value) {
+    if (value instanceof PythonException exception) {
+      return exception.origin == null ? value : exception.origin;
+    }
+    return value instanceof Source<?> source
+        ? source.core
+        : value instanceof Tensor tensor
+            ? tensor.data
+            : value instanceof PythonObject object
+                ? object.core
+                : value instanceof ArrowBatch batch
+                    ? batch.core
+                    : value instanceof Kwargs named ? new Keywords(named.values) : value;
+  }
+
+  @Override
+  public Throwable exception(
+      String type, String message, String trace, Throwable cause, Ref origin) {
+    return origin == null
+        ? new StreamException(message).initCause(cause)
+        : new PythonException(type, message, trace, cause, origin);
+  }
+
+  @Override
+  public String pathOf(Object value) {
+    return value instanceof PythonObject object && object.core.type().startsWith("python:pathlib.")
+        ? (String) object.call("__fspath__")
+        : null;
+  }
+
+  @Override
+  public Object adaptValue(Object value, boolean handOver) {
+    return ArrowBatch.adaptValue(value, handOver);
+  }
+
+  @Override
+  public Object adaptSource(Object source) {
+    return ArrowBatch.adaptSource(source);
+  }
+}

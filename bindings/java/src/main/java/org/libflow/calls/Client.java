@@ -1,0 +1,133 @@
+package org.libflow.calls;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
+import org.libflow.runtime.Ref;
+import org.libflow.streams.Delivery;
+import org.libflow.values.Cbor;
+import org.libflow.values.Decoder;
+import org.libflow.values.Encoder;
+import org.libflow.values.Errors;
+import org.libflow.values.Refusal;
+import org.libflow.values.Wrappers;
+import org.libflow.values.Wrappers.CorePublisher;
+import org.libflow.values.Wrappers.Keywords;
+
+/** Calls to another runtime's objects. Each is a publisher; docs/bindings.md has the format. */
+public final class Client {
+  private Client() {}
+
+  public static CorePublisher publisher(
+      Ref receiver, String operation, Class<?> type, String name, Object... arguments) {
+    Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
+    Encoder call = new Encoder(Encoder.Purpose.ARGUMENT);
+    try (Ref.Held source = receiver.hold()) {
+      call.head(Cbor.ARRAY, 4);
+      call.value(operation, 0);
+      encode(call, "the name", Objects.requireNonNull(name, "the name is null"), 0);
+      encodeArguments(call, listed(arguments));
+      return new CorePublisher(call.toCall(name, source.object()), type);
+    } finally {
+      call.clear();
+    }
+  }
+
+  private static void encodeArguments(Encoder call, Object[] arguments) {
+    int count = arguments.length;
+    Map<String, Object> named = Map.of();
+    if (count > 0 && Wrappers.installed.unwrap(arguments[count - 1]) instanceof Keywords keywords) {
+      named = keywords.values();
+      count--;
+    }
+    call.head(Cbor.ARRAY, count);
+    for (int i = 0; i < count; i++) {
+      if (Wrappers.installed.unwrap(arguments[i]) instanceof Keywords) {
+        throw new IllegalArgumentException("Kwargs must be the last argument");
+      }
+      encode(call, "argument " + i, arguments[i], 0);
+    }
+    encode(call, "a keyword argument", named, -1);
+  }
+
+  private static void encode(Encoder call, String subject, Object value, int depth) {
+    try {
+      call.value(value, depth);
+    } catch (Refusal refusal) {
+      throw refusal.in(subject);
+    }
+  }
+
+  /** Java passes a lone null as the array itself. */
+  public static Object[] listed(Object[] arguments) {
+    return arguments == null ? new Object[] {null} : arguments;
+  }
+
+  public static Object[] prepend(Object first, Object[] arguments) {
+    Object[] rest = listed(arguments);
+    Object[] all = new Object[rest.length + 1];
+    all[0] = first;
+    System.arraycopy(rest, 0, all, 1, rest.length);
+    return all;
+  }
+
+  public static Object call(Ref receiver, String name, Object... arguments) {
+    return call(Long.MAX_VALUE, receiver, name, arguments);
+  }
+
+  /** Waits in Java, where an interrupt works and a virtual thread is not pinned. */
+  public static Object call(long nanoseconds, Ref receiver, String name, Object... arguments) {
+    CorePublisher call = publisher(receiver, "call", Object.class, name, arguments);
+    Delivery delivery = new Delivery(call, Decoder.RESULT_DEPTH);
+    call.ref().close();
+    Reply reply = new Reply();
+    delivery.start(reply, null);
+    try {
+      if (!reply.done.await(nanoseconds, TimeUnit.NANOSECONDS)) {
+        delivery.cancel();
+        return null;
+      }
+    } catch (InterruptedException interrupted) {
+      delivery.cancel();
+      Thread.currentThread().interrupt();
+      throw (CancellationException)
+          new CancellationException("interrupted while waiting for Python").initCause(interrupted);
+    }
+    if (reply.error != null) {
+      boolean isPythons = Wrappers.installed.unwrap(reply.error) != reply.error;
+      throw Errors.rethrow(isPythons ? reply.error.fillInStackTrace() : reply.error);
+    }
+    return reply.result;
+  }
+
+  private static final class Reply implements Flow.Subscriber<Object> {
+    final CountDownLatch done = new CountDownLatch(1);
+    Object result;
+    Throwable error;
+
+    @Override
+    public void onSubscribe(Flow.Subscription subscription) {
+      subscription.request(Long.MAX_VALUE);
+    }
+
+    @Override
+    public void onNext(Object wrapped) {
+      result = ((List<?>) wrapped).get(0);
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+      error = failure;
+      done.countDown();
+    }
+
+    @Override
+    public void onComplete() {
+      done.countDown();
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package org.libflow.runtime;
+
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.libflow.core.Core;
+
+/** This binding's port, with a listener for each token. */
+public final class Port {
+  /** It may let an OutOfMemoryError out only if it can take the same event again. */
+  public interface Listener {
+    /** {@code event} is as {@link Core#poolNext} fills it, and lasts until this returns. */
+    void onEvent(long[] event);
+  }
+
+  public static final long HANDLE = Core.allocated(Core.portNew());
+
+  private static final ConcurrentHashMap<Long, Listener> listeners = new ConcurrentHashMap<>();
+  private static final AtomicLong lastToken = new AtomicLong();
+
+  private Port() {}
+
+  /** The token is boxed here, so that unregistering it needs no memory. */
+  public static Long register(Listener listener) {
+    Long token = lastToken.incrementAndGet();
+    listeners.put(token, listener);
+    return token;
+  }
+
+  public static void unregister(Long token) {
+    listeners.remove(token);
+  }
+
+  static Listener listener(long token) {
+    return listeners.get(token);
+  }
+}

@@ -1,0 +1,114 @@
+package org.libflow.streams;
+
+import java.lang.ref.Reference;
+import java.util.concurrent.Flow;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.libflow.core.Core;
+import org.libflow.runtime.ErrorHook;
+
+/** The subscriber that fills a writer. The core says which call to make on the publisher next. */
+public final class Feed implements Flow.Subscriber<Object>, Runnable {
+  private final Writer writer;
+  private final long feed;
+
+  /** Keeps two threads out of the writer's encoder. */
+  private final AtomicBoolean isEncoding = new AtomicBoolean();
+
+  private Flow.Subscription subscription;
+  private volatile Throwable thrownForNull;
+
+  /** Takes {@code writer}. */
+  public Feed(Writer writer) {
+    this.writer = writer;
+    this.feed = writer.startFeed(this);
+  }
+
+  /** {@code publisher} is null if the user subscribes this to one instead. */
+  public void subscribeTo(Flow.Publisher<?> publisher) {
+    try {
+      if (publisher != null) {
+        publisher.subscribe(this);
+      }
+    } catch (Throwable thrown) { // rule 1.9 forbids it
+      fail(thrown);
+    }
+    makeCalls(Core.FEED_SUBSCRIBE);
+  }
+
+  @Override
+  public void run() {
+    makeCalls(Core.FEED_NONE);
+  }
+
+  private void makeCalls(long call) {
+    while ((call = Core.feedNextCall(feed, call)) != Core.FEED_NONE) {
+      try {
+        if (call > 0) {
+          subscription.request(call);
+        } else if (call == Core.FEED_CANCEL) {
+          subscription.cancel();
+        } else {
+          subscription = null;
+          writer.close();
+        }
+      } catch (Throwable thrown) { // rules 3.15 and 3.16 forbid it
+        fail(thrown);
+      }
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  private void fail(Throwable thrown) {
+    if (!writer.tryFinish(thrown, true) && thrown != thrownForNull) {
+      ErrorHook.reportAfterCancel(thrown);
+    }
+  }
+
+  @Override
+  public void onSubscribe(Flow.Subscription offered) {
+    refuseNull(offered, "the subscription");
+    if (Core.feedOnSubscribe(
+        feed, offered instanceof Delivery ours ? ours.readerWhileStarting() : 0)) {
+      subscription = offered;
+      makeCalls(Core.FEED_ACCEPT);
+    } else {
+      offered.cancel();
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  @Override
+  public void onNext(Object item) {
+    refuseNull(item, "an item");
+    if (item instanceof Long) {
+      writer.send(item);
+    } else if (isEncoding.compareAndSet(false, true)) {
+      writer.send(item);
+      isEncoding.setRelease(false);
+    } else {
+      String broken = "rule 1.3: the publisher signalled from two threads at once; serialize them";
+      writer.tryFinish(new IllegalStateException(broken), true);
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  @Override
+  public void onError(Throwable error) {
+    refuseNull(error, "the error");
+    writer.finish(error);
+  }
+
+  @Override
+  public void onComplete() {
+    writer.finish(null);
+  }
+
+  /** The publisher may swallow the exception, so the stream fails with it too. */
+  private void refuseNull(Object argument, String what) {
+    if (argument == null) {
+      NullPointerException broken = new NullPointerException("rule 2.13: " + what + " is null");
+      writer.tryFinish(thrownForNull = broken, true);
+      throw broken;
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package org.libflow.streams;
+
+import java.util.Collections;
+import org.libflow.core.Core;
+import org.libflow.runtime.ErrorHook;
+import org.libflow.runtime.Port;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Decoder;
+import org.libflow.values.Encoder;
+import org.libflow.values.Errors;
+import org.libflow.values.Refusal;
+
+/** A source's end of a stream. One thread sends at a time, and one closes it, last. */
+public final class Writer implements Port.Listener {
+  private record CloseFeed(long feed) implements Runnable {
+    @Override
+    public void run() {
+      Core.feedClose(feed);
+    }
+  }
+
+  private final long writer;
+  private final Encoder encoder = new Encoder(Encoder.Purpose.ITEM);
+  private final Long token = Port.register(this);
+
+  /** Unless it is 0, it owns the writer, and items and the end go through it. */
+  private long feed;
+
+  private long sent;
+  private volatile Runnable onDemand;
+  private Runnable onCancel;
+  private Thread stepping;
+  private boolean cancelled;
+  private boolean closed;
+
+  public Writer(long writer) {
+    this.writer = writer;
+    Core.writerWatchCancel(writer, Port.HANDLE, token);
+  }
+
+  @Override
+  public void onEvent(long[] event) {
+    Runnable action = event[Core.KIND] == Core.DEMAND ? onDemand : noteCancel();
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  private synchronized Runnable noteCancel() {
+    cancelled = true;
+    if (stepping != null) {
+      stepping.interrupt();
+    }
+    return onCancel;
+  }
+
+  /** Runs it now if the cancel has come already. */
+  public void onCancel(Runnable action) {
+    synchronized (this) {
+      onCancel = action;
+      if (!cancelled) {
+        return;
+      }
+    }
+    action.run();
+  }
+
+  /** Null ends the arrangement, and clears what it did to the calling thread. */
+  public synchronized void interruptOnCancel(Thread thread) {
+    stepping = thread;
+    if (thread == null) {
+      Thread.interrupted();
+    } else if (cancelled) {
+      thread.interrupt();
+    }
+  }
+
+  /** Runs it once, when there is demand or the stream is over. */
+  void watch(Runnable action) {
+    onDemand = action;
+    Core.writerWatch(writer, Port.HANDLE, token);
+  }
+
+  /** The feed lasts until this is collected, since a careless publisher may signal until then. */
+  synchronized long startFeed(Runnable listener) {
+    onDemand = onCancel = listener;
+    feed = Core.feedNew(writer, Port.HANDLE, token);
+    if (feed == 0) {
+      closed = true; // by the core
+      Port.unregister(token);
+    }
+    Ref.CLEANER.register(this, new CloseFeed(Core.allocated(feed)));
+    return feed;
+  }
+
+  /** OK if there is demand, TIMEOUT if there is none yet, and anything else once it is over. */
+  int await(long timeout) {
+    return Core.writerWait(writer, timeout);
+  }
+
+  public boolean isOver() {
+    int status = await(0);
+    return status != Core.OK && status != Core.TIMEOUT;
+  }
+
+  /** An item that cannot cross aborts the stream. */
+  void send(Object item) {
+    if (item instanceof Long number) {
+      Core.writerPut(writer, feed, Core.INT, number);
+    } else {
+      send(item, 0);
+    }
+    sent++;
+  }
+
+  /** Sends a call's one item, once there is demand. The list lets the result be null. */
+  public void sendResult(Object result) {
+    if (await(Core.FOREVER) == Core.OK) {
+      send(Collections.singletonList(result), Decoder.RESULT_DEPTH);
+    }
+  }
+
+  private void send(Object item, int depth) {
+    try {
+      if (item == null) {
+        throw new NullPointerException(
+            "item " + sent + ": null cannot be an item (rule 2.13); wrap it in a list or a map");
+      }
+      encoder.write(item, depth, writer, feed);
+    } catch (Refusal refusal) {
+      tryFinish(depth < 0 ? refusal.inResult() : refusal.in("item " + sent), true);
+    } catch (RuntimeException | Error failure) {
+      tryFinish(failure, true);
+    }
+  }
+
+  /** Ends the stream, with {@code error} unless it is null. Safe from any thread, at any time. */
+  void finish(Throwable error) {
+    if (!tryFinish(error, false) && error != null) {
+      ErrorHook.reportAfterCancel(error);
+    }
+  }
+
+  /** False if the stream was over. To abort is to cancel the source too. */
+  public boolean tryFinish(Throwable error, boolean abort) {
+    long converted = error == null ? 0 : Errors.toCore(error);
+    synchronized (this) {
+      if (!closed) {
+        return Core.writerFinish(writer, feed, converted, abort) == Core.OK;
+      }
+    }
+    Core.objectRelease(converted);
+    return false;
+  }
+
+  /** Finishes and closes, once the source has cleaned up. */
+  public void end(Throwable error) {
+    finish(error);
+    close();
+  }
+
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      onDemand = onCancel = null;
+      Port.unregister(token);
+      Core.writerClose(feed == 0 ? writer : 0);
+    }
+  }
+}

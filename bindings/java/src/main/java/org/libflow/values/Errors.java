@@ -1,0 +1,107 @@
+package org.libflow.values;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeoutException;
+import org.libflow.core.Core;
+import org.libflow.runtime.ErrorHook;
+import org.libflow.runtime.LentObject;
+import org.libflow.runtime.Ref;
+
+/** Turns throwables into the core's errors and back. */
+public final class Errors {
+  private static final int MAX_CAUSES = 64;
+
+  private Errors() {}
+
+  /** A new reference. If the heap has no room to describe the error, it says that instead. */
+  public static long toCore(Throwable error) {
+    try {
+      return convertChain(error, new ArrayList<>()).object();
+    } catch (OutOfMemoryError | StackOverflowError full) {
+      return Core.errorNoMemory();
+    }
+  }
+
+  private static Ref.Held convertChain(Throwable error, List<Throwable> seen) {
+    if (error == null || seen.size() == MAX_CAUSES || seen.stream().anyMatch(it -> it == error)) {
+      return new Ref.Held(0);
+    } else if (Wrappers.installed.unwrap(error) instanceof Ref original) {
+      return original.hold(); // it has its causes with it
+    }
+    seen.add(error);
+    try (Ref.Held cause = convertChain(ErrorHook.causeOf(error), seen)) {
+      return convert(error, cause.object());
+    }
+  }
+
+  private static Ref.Held convert(Throwable error, long cause) {
+    StringWriter trace = new StringWriter();
+    String message;
+    try {
+      message = error.getMessage();
+      error.printStackTrace(new PrintWriter(trace));
+    } catch (RuntimeException | Error unprintable) {
+      message = "(its message cannot be read: " + unprintable.getClass().getName() + ")";
+    }
+    try (Ref.Held origin = LentObject.lend(error, null)) {
+      return new Ref.Held(
+          Core.errorNew(
+              Core.FAILED,
+              Core.utf8(message == null ? null : message.replace("\0", "\\0")),
+              Core.utf8(error.getClass().getName()),
+              Core.utf8(trace.toString().replace("\0", "\\0")),
+              cause,
+              origin.object()));
+    }
+  }
+
+  public static int codeOf(Ref.Held error) {
+    long[] fields = Core.errorGet(error.object());
+    Core.objectRelease(fields[4]);
+    return (int) fields[0];
+  }
+
+  public static Throwable fromCore(Ref.Held error) {
+    return fromCore(error.object(), MAX_CAUSES);
+  }
+
+  private static Throwable fromCore(long error, int causes) {
+    long[] fields = Core.errorGet(error);
+    try (Ref.Held boxedCause = new Ref.Held(fields[4])) {
+      if (fields[5] != 0 && LentObject.reclaim(fields[5]) instanceof Throwable original) {
+        return original;
+      }
+      Throwable cause =
+          boxedCause.object() == 0 || causes == 0
+              ? null
+              : fromCore(boxedCause.object(), causes - 1);
+      String message = Core.string(fields[1]);
+      String type = Core.string(fields[2]);
+      if (fields[5] != 0) {
+        Ref origin = new Ref(Core.objectRetain(error), "error");
+        return Wrappers.installed.exception(type, message, Core.string(fields[3]), cause, origin);
+      }
+      return byCode((int) fields[0], type.isEmpty() ? message : type + ": " + message, cause);
+    }
+  }
+
+  private static Throwable byCode(int code, String message, Throwable cause) {
+    return switch (code) {
+      case Core.EINVAL -> new IllegalArgumentException(message, cause);
+      case Core.EPROTOCOL -> new IllegalStateException(message, cause);
+      case Core.ETIMEDOUT -> new TimeoutException(message).initCause(cause);
+      case Core.CANCELLED, Core.EEXITING -> new CancellationException(message).initCause(cause);
+      default -> Wrappers.installed.exception(null, message, null, cause, null);
+    };
+  }
+
+  /** Throws even a checked exception as itself, so that an error that comes home is unchanged. */
+  @SuppressWarnings("unchecked")
+  public static <T extends Throwable> RuntimeException rethrow(Throwable error) throws T {
+    throw (T) error;
+  }
+}

@@ -1,0 +1,174 @@
+package org.libflow.values;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Date;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.libflow.values.Cbor.Tagged;
+
+/** Big numbers, identifiers and time, to and from their CBOR tags. */
+final class Tags {
+  /** The keys of RFC 9581's time maps. */
+  private static final long SECONDS = 1;
+
+  private static final long NANOS = -9;
+
+  private Tags() {}
+
+  /** A plainer form of {@code value}, or itself if it has none. */
+  static Object simplify(Object value) {
+    if (value instanceof BigDecimal decimal) {
+      return new Tagged(Cbor.DECIMAL, List.of(-(long) decimal.scale(), decimal.unscaledValue()));
+    } else if (value instanceof BigInteger big) {
+      return bignum(big);
+    } else if (value instanceof UUID id) {
+      ByteBuffer bytes = ByteBuffer.allocate(16).putLong(id.getMostSignificantBits());
+      return new Tagged(Cbor.UUID, bytes.putLong(id.getLeastSignificantBits()).array());
+    } else if (value instanceof Instant instant) {
+      return time(Cbor.INSTANT, instant.getEpochSecond(), instant.getNano());
+    } else if (value instanceof LocalDateTime local) {
+      return time(Cbor.LOCAL_DATE_TIME, local.toEpochSecond(ZoneOffset.UTC), local.getNano());
+    } else if (value instanceof LocalDate date) {
+      return new Tagged(Cbor.EPOCH_DATE, date.toEpochDay());
+    } else if (value instanceof LocalTime time) {
+      return time(Cbor.LOCAL_TIME, time.toSecondOfDay(), time.getNano());
+    } else if (value instanceof Duration duration) {
+      return time(Cbor.DURATION, duration.getSeconds(), duration.getNano());
+    }
+    return withoutZone(value);
+  }
+
+  private static Object withoutZone(Object value) {
+    if (value instanceof OffsetDateTime zoned) {
+      return zoned.toInstant();
+    } else if (value instanceof ZonedDateTime zoned) {
+      return zoned.toInstant();
+    } else if (value instanceof OffsetTime zoned) {
+      return zoned.withOffsetSameInstant(ZoneOffset.UTC).toLocalTime();
+    } else if (!(value instanceof Date legacy)) {
+      return value;
+    } else if (value instanceof java.sql.Timestamp timestamp) {
+      return timestamp.toLocalDateTime();
+    } else if (value instanceof java.sql.Date date) {
+      return date.toLocalDate();
+    } else if (value instanceof java.sql.Time time) {
+      return time.toLocalTime().withNano(Math.floorMod(time.getTime(), 1000) * 1_000_000);
+    } else {
+      return legacy.toInstant();
+    }
+  }
+
+  /** A leading zero stays, as Jackson would read the top bit as a sign. */
+  private static Tagged bignum(BigInteger big) {
+    byte[] bytes = (big.signum() < 0 ? big.not() : big).toByteArray();
+    return new Tagged(big.signum() < 0 ? Cbor.NEGATIVE_BIGNUM : Cbor.POSITIVE_BIGNUM, bytes);
+  }
+
+  private static Tagged time(int tag, long seconds, int nanos) {
+    if (nanos == 0) {
+      return new Tagged(tag, Map.of(SECONDS, seconds));
+    }
+    Map<Long, Long> parts = new LinkedHashMap<>(4);
+    parts.put(SECONDS, seconds);
+    parts.put(NANOS, (long) nanos);
+    return new Tagged(tag, parts);
+  }
+
+  static Object decode(long tag, Object content) {
+    try {
+      if (content == null) {
+        throw new IllegalArgumentException("it is null");
+      }
+      return interpret(tag == (int) tag ? (int) tag : -1, content);
+    } catch (ClassCastException wrongType) {
+      throw new Refusal(
+          "malformed CBOR: tag " + Long.toUnsignedString(tag) + " has content of the wrong type");
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException invalid) {
+      throw new Refusal(
+          "CBOR tag " + Long.toUnsignedString(tag) + " cannot be read: " + invalid.getMessage());
+    }
+  }
+
+  private static Object interpret(int tag, Object content) {
+    return switch (tag) {
+      case Cbor.POSITIVE_BIGNUM -> narrow(new BigInteger(1, (byte[]) content));
+      case Cbor.NEGATIVE_BIGNUM -> narrow(new BigInteger(1, (byte[]) content).not());
+      case Cbor.DECIMAL -> decimal(Cbor.pair(content));
+      case Cbor.UUID -> uuid((byte[]) content);
+      case Cbor.TEXT_INSTANT -> OffsetDateTime.parse((String) content).toInstant();
+      case Cbor.EPOCH_INSTANT -> Instant.EPOCH.plus(seconds(content));
+      case Cbor.INSTANT -> Instant.EPOCH.plus(duration(content));
+      case Cbor.DURATION -> duration(content);
+      case Cbor.EPOCH_DATE -> LocalDate.ofEpochDay((Long) content);
+      case Cbor.TEXT_DATE -> LocalDate.parse((String) content);
+      case Cbor.LOCAL_TIME -> LocalTime.ofNanoOfDay(duration(content).toNanos());
+      case Cbor.LOCAL_DATE_TIME -> LocalDate.EPOCH.atStartOfDay().plus(duration(content));
+      default -> Wrappers.installed.wrap(TensorData.fromTagged(tag, content));
+    };
+  }
+
+  static Object narrow(BigInteger big) {
+    return big.bitLength() < Long.SIZE ? (Object) big.longValue() : big;
+  }
+
+  private static BigDecimal decimal(List<?> parts) {
+    Object mantissa = parts.get(1);
+    return new BigDecimal(
+        mantissa instanceof Long small ? BigInteger.valueOf(small) : (BigInteger) mantissa,
+        Math.toIntExact(Math.negateExact((Long) parts.get(0))));
+  }
+
+  private static UUID uuid(byte[] bytes) {
+    if (bytes.length != 16) {
+      throw new IllegalArgumentException("a UUID has 16 bytes");
+    }
+    ByteBuffer buffer = ByteBuffer.wrap(bytes);
+    return new UUID(buffer.getLong(), buffer.getLong());
+  }
+
+  private static Duration seconds(Object number) {
+    if (!(number instanceof Double real)) {
+      return Duration.ofSeconds((Long) number);
+    }
+    BigDecimal exact = BigDecimal.valueOf(real).setScale(9, RoundingMode.HALF_EVEN);
+    BigDecimal whole = exact.setScale(0, RoundingMode.FLOOR);
+    return Duration.ofSeconds(
+        whole.longValueExact(), exact.subtract(whole).movePointRight(9).longValueExact());
+  }
+
+  private static Duration duration(Object content) {
+    Map<?, ?> parts = (Map<?, ?>) content;
+    if (!parts.containsKey(SECONDS) || parts.containsValue(null)) {
+      throw new IllegalArgumentException("it has no seconds");
+    }
+    Duration total = Duration.ZERO;
+    for (Map.Entry<?, ?> part : parts.entrySet()) {
+      long key = part.getKey() instanceof Long number ? number : 0;
+      if (key == SECONDS) {
+        total = total.plus(seconds(part.getValue()));
+      } else if (key == -3 || key == -6 || key == NANOS) {
+        long scale = key == -3 ? 1_000_000 : key == -6 ? 1_000 : 1;
+        total = total.plusNanos(Math.multiplyExact((Long) part.getValue(), scale));
+      } else {
+        throw new IllegalArgumentException(
+            "key " + Refusal.brief(part.getKey()) + " is not supported");
+      }
+    }
+    return total;
+  }
+}

@@ -1,0 +1,1 @@
+"""Calls between runtimes. docs/bindings.md has their format."""

@@ -1,0 +1,23 @@
+"""Standard modules that few programs need, and that would add half to the start-up time of all."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["asyncio", "dataclasses", "logging", "subprocess", "traceback"]
+
+if TYPE_CHECKING:
+    import asyncio
+    import dataclasses
+    import logging
+    import subprocess
+    import traceback
+else:
+
+    class _LazyModule:
+        def __init__(self, name: str) -> None:
+            self._name = name
+
+        def __getattr__(self, key: str) -> Any:
+            return vars(self).setdefault(key, getattr(importlib.import_module(self._name), key))
+
+    asyncio, dataclasses, logging, subprocess, traceback = map(_LazyModule, __all__)

@@ -1,0 +1,151 @@
+"""Finds a JDK, and starts its JVM or joins the one that is running."""
+
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+
+from .._calls.client import JavaObject, call
+from .._core.ffi import address_of, ffi, lib, text
+from . import exit, fault_handler
+
+DIRECTORY = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+JAR = os.path.join(DIRECTORY, "libflow.jar")
+
+# -Xrs leaves Ctrl-C and SIGTERM to Python.
+OPTIONS = ("-Xrs", "--enable-native-access=ALL-UNNAMED")
+
+# HotSpot would take SIGUSR2 for suspending threads, and servers use that one.
+SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
+
+_lock = threading.RLock()
+_root: JavaObject | None = None
+_settings: tuple[list[str], list[str]] | None = None
+
+
+def find_jvm() -> str:
+    """The path of libjvm.so."""
+    tried: list[str] = []
+    homes = {"JAVA_HOME": os.environ.get("JAVA_HOME"), "java on PATH": None}
+    for directory in os.get_exec_path():
+        if os.access(java := os.path.join(directory, "java"), os.X_OK):
+            homes["java on PATH"] = os.path.dirname(os.path.dirname(os.path.realpath(java)))
+            break
+    for origin, home in homes.items():
+        library = os.path.join(home or "", "lib", "server", "libjvm.so")
+        if home and os.path.isfile(library):
+            if homes["JAVA_HOME"] and tried:
+                warnings.warn(f"using {library}, not {tried[0]}", stacklevel=1)
+            return library
+        tried.append(f"{origin} ({f'there is no {library}' if home else 'there is none'})")
+    raise RuntimeError(
+        f"no JVM was found. Tried {' and '.join(tried)}. "
+        "Install a JDK, 17 or later, and set JAVA_HOME to its folder"
+    )
+
+
+def expand(classpath: Sequence[str]) -> list[str]:
+    """As the java command does, where `lib/*` means the jars in `lib`."""
+    entries = []
+    for entry in classpath:
+        directory, name = os.path.split(entry)
+        if not os.path.exists(directory if name == "*" else entry):
+            advice = '; write "lib/*" for the jars in a folder' * ("*" in name != "*")
+            raise FileNotFoundError(f"the class path names {entry}, which does not exist{advice}")
+        jars = sorted(os.listdir(directory)) if name == "*" else []
+        entries += [os.path.join(directory, jar) for jar in jars if jar.lower().endswith(".jar")]
+        entries += [entry] * (name != "*")
+    return entries
+
+
+def jpype_jars() -> list[str]:
+    """JPype needs its jar on the class path of whichever JVM it joins."""
+    spec = PathFinder.find_spec("jpype")
+    site = os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else None
+    return [os.path.join(site, "org.jpype.jar")] if site else []
+
+
+def _check(failure: object, library: str) -> None:
+    if failure:
+        needs_locale = not JAR.isascii() and os.environ.get("LC_ALL") in ("C", "POSIX")
+        advice = f". For the path {JAR}, set LC_ALL=C.UTF-8" if needs_locale else ""
+        raise RuntimeError(f"{library} cannot run libflow: {text(failure)}{advice}")
+
+
+def create(classpath: Sequence[str], options: Sequence[str]) -> None:
+    library = find_jvm()
+    path = os.pathsep.join([JAR, *classpath, *jpype_jars()])
+    words = [*OPTIONS, f"-Djava.class.path={path}", *options]
+    strings = [ffi.new("char[]", os.fsencode(word)) for word in words]
+    fault_handler.disable()
+    chooses_signal = SUSPEND_VARIABLE not in os.environ
+    os.environ.setdefault(SUSPEND_VARIABLE, str(SUSPEND_SIGNAL))
+    try:
+        _check(lib.launcher_create_jvm(os.fsencode(library), strings, len(strings)), library)
+    finally:
+        if chooses_signal:
+            del os.environ[SUSPEND_VARIABLE]
+        if lib.launcher_has_jvm():  # even if Ctrl-C came meanwhile
+            fault_handler.guard_enable()
+            exit.jvm_owner = os.getpid()
+
+
+def lookup() -> JavaObject | None:
+    address = address_of(lib.flow_object_lookup(b"jvm"))
+    return JavaObject._adopt(address) if address else None
+
+
+def start_guest() -> JavaObject:
+    url = "file:" + "".join(
+        c if c == "/" else f"%{ord(c):02X}" for c in os.fsencode(JAR).decode("latin-1")
+    )
+    _check(lib.launcher_start_guest(url.encode(), os.fsencode(DIRECTORY)), "the JVM")
+    return JavaObject._adopt(address_of(lib.flow_object_lookup(b"jvm")))
+
+
+def start(classpath: list[str], options: list[str]) -> JavaObject:
+    """Return the JVM's root object."""
+    global _root, _settings
+    settings = classpath, options
+    with _lock:
+        if _root is None and exit.jvm_owner is None:
+            _settings = settings
+            _root = _launch(*settings)
+        elif any(settings) and settings != _settings:
+            raise RuntimeError(
+                f"the JVM is running with the class path and options {_settings}, and a JVM cannot "
+                "restart; call jvm.start once, before any other use of it"
+            )
+        elif _root is None:  # Ctrl-C cut the last start short
+            _root = lookup() or start_guest()
+        return _root
+
+
+def _launch(classpath: list[str], options: list[str]) -> JavaObject:
+    entries = expand(classpath)
+    running = lookup()
+    if running is None and not lib.launcher_has_jvm():
+        inherited = os.environ.get("CLASSPATH", "").split(os.pathsep)
+        usable = [each for each in inherited if os.path.exists(each.removesuffix("*"))]
+        create(entries or expand(usable), options)
+        return start_guest()
+    running = running or start_guest()
+    if entries:
+        call(running, "extend", "the class path", tuple(entries))
+    if options:
+        warnings.warn(f"a JVM is running already, without {options}", stacklevel=4)
+    return running
+
+
+def root() -> JavaObject:
+    return _root or start([], [])
+
+
+def _reset_in_child() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_reset_in_child)

@@ -1,0 +1,1 @@
+"""The port, the pool and the event loops that take its events, and lent objects."""

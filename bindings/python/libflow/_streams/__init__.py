@@ -1,0 +1,1 @@
+"""Publishers, readers, subscribers and sources."""

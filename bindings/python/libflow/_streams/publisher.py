@@ -1,0 +1,306 @@
+"""Publisher, and its stages."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import threading
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+
+from .. import _native
+from .._core.arguments import nanoseconds, overflow_policy, whole_number, window_of
+from .._core.lazy import asyncio
+from .._runtime.deadlock import Dependencies, Dependency
+from .._runtime.exceptions import StreamError
+from .._runtime.loops import running_loop
+from .._runtime.pool import lend
+from .._values.objects import BasePublisher, ForeignObject, dependencies_of, without_jpype
+from .arrow import export_stream
+from .delivery import Delivery
+from .feed import Feed
+from .handle import Handle
+from .protocols import CO_COROUTINE, Subscriber, check_subscriber, has_code_flag
+from .reader import Reader, open_reader
+from .sources import EXPECTED, drive, drive_call, is_source
+from .writer import Writer
+
+T_co = TypeVar("T_co", covariant=True)
+R = TypeVar("R")
+
+Overflow: TypeAlias = Literal["block", "error", "drop_oldest", "drop_newest"]
+Source: TypeAlias = Iterable[R] | AsyncIterable[R] | Callable[[], Iterable[R] | AsyncIterable[R]]
+
+#: The function of a map or a filter: it gives a tuple of one item, or of none.
+Transform: TypeAlias = Callable[[Any], tuple[object, ...]]
+
+
+class Publisher(BasePublisher, Generic[T_co]):
+    """A stream that can be iterated, subscribed to, or passed to Java or C.
+
+    Each subscription is a fresh run. Its items are snapshots, also from Python to Python: a tuple
+    arrives as a list, and a dataclass as a dict. To write the protocol by hand, override
+    `subscribe`.
+    """
+
+    def subscribe(self, subscriber: Subscriber[T_co] | ForeignObject, /) -> Handle:
+        """Start a stream to a Python subscriber or a Java one.
+
+        A Python subscriber's `on_subscribe` runs on this thread, and its other signals on
+        libflow's. An override need not return a handle.
+        """
+        receiver = without_jpype(subscriber)
+        if isinstance(receiver, ForeignObject):
+            handle: Handle = receiver._subscribe_to(self)  # type: ignore[attr-defined]
+            return handle
+        check_subscriber(receiver)
+        reader = _native.Reader._open(self._open(), 0, 0, True, 0)
+        return Delivery(reader, receiver, self._dependencies).start()
+
+    def __iter__(self) -> Iterator[T_co]:
+        return self._iterator()
+
+    def __aiter__(self) -> AsyncIterator[T_co]:
+        return self._iterator()
+
+    def reader(self, *, window: int | None = None, window_bytes: int | None = None) -> Reader[T_co]:
+        """Subscribe, with a reader that stays at most one window behind the source."""
+        reader = open_reader(self, window_of(window, window_bytes))
+        reader._join_stage()  # of the generator that opens it; one that only reads it may share it
+        return reader
+
+    def map(self, function: Callable[[T_co], R]) -> Publisher[R]:
+        """Replace each item with what `function` returns.
+
+        Straight after a Python source, a map or a filter, `function` runs where that does, and gets
+        its very objects. The snapshot is taken after the last of them.
+        """
+        _check_function("map", function)
+        return self._transformed("map", lambda item: (function(item),))
+
+    def filter(self, keep: Callable[[T_co], object]) -> Publisher[T_co]:
+        """Pass on the items for which `keep` is true. It runs as the function of a map does."""
+        _check_function("filter", keep)
+        return self._transformed("filter", lambda item: (item,) if keep(item) else ())
+
+    def take(self, count: int) -> Publisher[T_co]:
+        """Pass on the first `count` items, and request no more than those."""
+        return self._stage("take", whole_number("count", count, 0))
+
+    def flat_map(self, expand: Callable[[T_co], Any], *, concurrency: int = 1) -> Publisher[Any]:
+        """Merge the sources that `expand` returns, `concurrency` at a time; one keeps the order."""
+        loop, inner = running_loop(), Dependency()
+
+        def source_of(item: Any) -> Publisher[Any]:
+            source = _publish(expand(item), Dependency(loop))
+            inner.add_inputs(source._dependencies)
+            return source
+
+        limit = whole_number("concurrency", concurrency)
+        snapshots = CorePublisher[T_co](
+            self._open, self._dependencies
+        )  # a source may keep its item
+        merged = snapshots.map(source_of)._stage("merge", limit)
+        merged._dependencies |= {inner}
+        return merged
+
+    def merge(self, *others: Publisher[Any]) -> Publisher[Any]:
+        """Interleave this stream with `others`, as their items come."""
+        return _merged((self, *others), 1 + len(others))
+
+    def concat(self, *others: Publisher[Any]) -> Publisher[Any]:
+        """Follow this stream with each of `others` in turn."""
+        return _merged((self, *others), 1)
+
+    def batch(self, size: int, *, max_wait: float | None = None) -> Publisher[list[T_co]]:
+        """Gather lists of `size` items, cut short `max_wait` seconds after their first."""
+        wait = nanoseconds("max_wait", max_wait)
+        return self._stage("batch", whole_number("size", size), wait)
+
+    def timeout(self, seconds: float) -> Publisher[T_co]:
+        """Fail with TimeoutError when a requested item takes this long."""
+        return self._stage("timeout", nanoseconds("the timeout", seconds))
+
+    def hop(self, *, window: int | None = None, window_bytes: int | None = None) -> Publisher[T_co]:
+        """Put a window of this size between the stream and whoever runs next, so they run apart."""
+        return self._stage("hop", *window_of(window, window_bytes))
+
+    def broadcast(self, subscribers: int = 1, *, overflow: Overflow = "block") -> Publisher[T_co]:
+        """Share one run, which starts once it has this many subscribers.
+
+        With "block" it goes at the pace of the slowest; the other policies are those of `channel`.
+        A subscriber that comes after a failure gets a description of it, not the original object.
+        """
+        settings = whole_number("subscribers", subscribers), overflow_policy(overflow)
+        return wrap(_native.stage(self._open(), "broadcast", *settings), self._dependencies)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Give a stream of Arrow batches to pyarrow, Polars and the like."""
+        return export_stream(self.reader())
+
+    def _open(self) -> _native.Object:
+        if type(self).subscribe is Publisher.subscribe:
+            raise TypeError(
+                f"{type(self).__name__} must override subscribe; or use libflow.publisher(source)"
+            )
+        return Start(lambda writer: Feed(writer).subscribe_to(self)).box(type(self).__qualname__)
+
+    def _iterator(self) -> Reader[T_co]:
+        """It joins the generator that reads it, since `(x for x in stream)` opens it beforehand."""
+        reader = open_reader(self)
+        reader._join_stage_when_read()
+        return reader
+
+    def _transformed(self, name: str, transform: Transform) -> Publisher[Any]:
+        return PythonPublisher(name, self, self._dependencies, (transform,))
+
+    def _windowed(self, window: int | None, window_bytes: int | None) -> Publisher[T_co]:
+        is_default = window is None and window_bytes is None
+        return self if is_default else self.hop(window=window, window_bytes=window_bytes)
+
+    def _stage(self, name: str, *settings: int) -> Publisher[Any]:
+        return CorePublisher(
+            lambda: _native.stage(self._open(), name, *settings), self._dependencies
+        )
+
+
+class CorePublisher(Publisher[T_co]):
+    """A publisher of the core's. It makes its core object for each use, so it survives fork."""
+
+    def __init__(
+        self, make: Callable[[], _native.Object], dependencies: Dependencies = frozenset()
+    ) -> None:
+        self._make = make
+        self._dependencies = dependencies
+
+    def _open(self) -> _native.Object:
+        return self._make()
+
+
+def wrap(box: _native.Object, dependencies: Dependencies = frozenset()) -> Publisher[Any]:
+    return CorePublisher(lambda: box, dependencies)
+
+
+class PythonPublisher(Publisher[T_co]):
+    """Python code serves each subscription: a function, or a feed from another publisher."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Callable[[Writer], None] | Publisher[Any],
+        dependencies: Dependencies,
+        transforms: tuple[Transform, ...] = (),
+    ) -> None:
+        self._name = name
+        self._source = source
+        self._dependencies = dependencies
+        self._transforms = transforms
+
+    def _open(self) -> _native.Object:
+        # As the call's argument, the core's publisher passes its window on.
+        box = self._source._open() if isinstance(self._source, CorePublisher) else None
+        source = wrap(box) if box else self._source
+
+        def serve(writer: Writer) -> None:
+            if self._transforms:
+                writer.set_transform(functools.partial(_apply, self._transforms))
+            Feed(writer).subscribe_to(source) if isinstance(source, Publisher) else source(writer)
+
+        return Start(serve).box(self._name, box)
+
+    def _transformed(self, name: str, transform: Transform) -> Publisher[Any]:
+        transforms = *self._transforms, transform
+        return PythonPublisher(self._name, self._source, self._dependencies, transforms)
+
+
+class Start:
+    """What is lent for a Python publisher: how to serve a subscription, and in which context."""
+
+    def __init__(self, serve: Callable[[Writer], None]) -> None:
+        self.serve = serve
+        self.context = contextvars.copy_context()
+
+    def box(self, name: str, call: object = None) -> _native.Object:
+        return _native.port_publisher(name, lend(self), call)
+
+
+def _check_function(stage: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"{stage} needs a function, not {type(function).__name__}")
+    if has_code_flag(function, CO_COROUTINE):
+        raise TypeError(f"{stage} does not await; publish an async generator instead")
+
+
+def _apply(transforms: tuple[Transform, ...], value: object) -> tuple[object, ...]:
+    items: tuple[object, ...] = (value,)
+    for transform in transforms:
+        items = items and transform(*items)
+    return items
+
+
+def _merged(parts: tuple[Publisher[Any], ...], concurrency: int) -> Publisher[Any]:
+    merged = publisher([publisher(part) for part in parts])._stage("merge", concurrency)
+    merged._dependencies = dependencies_of(parts)
+    return merged
+
+
+@overload
+def publisher(
+    source: Source[R],
+    *,
+    loop: asyncio.AbstractEventLoop | None = None,
+    window: int | None = None,
+    window_bytes: int | None = None,
+) -> Publisher[R]: ...
+@overload
+def publisher(
+    source: object, *, window: int | None = None, window_bytes: int | None = None
+) -> Publisher[Any]: ...
+def publisher(
+    source: object,
+    *,
+    loop: asyncio.AbstractEventLoop | None = None,
+    window: int | None = None,
+    window_bytes: int | None = None,
+) -> Publisher[Any]:
+    """Publish an iterable, an async iterable, an Arrow stream or a stream-like Java object.
+
+    `source` may also be a function that returns one, which is called for each subscription. An
+    iterator serves one subscriber. An asynchronous source runs on `loop`, else on the loop that is
+    running now, else on a shared one.
+    """
+    dependency = Dependency(loop or running_loop(), is_required=loop is not None)
+    return _publish(source, dependency)._windowed(window, window_bytes)
+
+
+def _publish(source: Any, dependency: Dependency) -> Publisher[Any]:
+    source = without_jpype(source)
+    if isinstance(source, ForeignObject):
+        name = source._type.partition(":")[2]
+        return wrap(_native.port_publisher(name, source, None), source._dependencies)
+    if isinstance(source, Publisher):
+        return CorePublisher(source._open, source._dependencies)
+    is_factory = not is_source(source)
+    if is_factory and not callable(source):
+        raise TypeError(
+            f"cannot publish a value of type {type(source).__name__}; "
+            f"expected {EXPECTED}, or a function that returns one"
+        )
+    name = str(getattr(source, "__qualname__", type(source).__qualname__))
+    unused = threading.Lock()
+
+    def serve(writer: Writer) -> None:
+        writer.dependency = dependency
+        if is_factory and writer.is_over():
+            writer.end()
+        elif isinstance(source, Iterator | AsyncIterator) and not unused.acquire(blocking=False):
+            raise StreamError(
+                f"{name} is an iterator, which serves one subscriber and has had it; "
+                "publish the function that makes it instead"
+            )
+        elif is_factory:
+            drive_call(functools.partial(source), writer)
+        else:
+            drive(source, writer)
+
+    return PythonPublisher(name, serve, frozenset([dependency]))

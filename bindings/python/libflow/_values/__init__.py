@@ -1,0 +1,1 @@
+"""Items, errors and objects, to and from the core's."""

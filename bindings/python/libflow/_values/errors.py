@@ -1,0 +1,130 @@
+"""Exceptions, to and from the core's errors."""
+
+from typing import Any
+
+from .. import _native
+from .._core.ffi import Pointer, address_of, c_string, ffi, lib, pointer_to, text
+from .._core.lazy import traceback
+from .._runtime.exceptions import Cancelled, LoopGoneError, StreamError, exiting
+from .._runtime.pool import lend
+
+MAX_CAUSES = 64
+FRAMES_SHOWN = 8
+HIDDEN_FRAMES = (
+    "org.libflow.",
+    "jdk.internal.reflect.",
+    "java.lang.reflect.",
+    "java.lang.Thread.run",
+)
+
+
+class JavaError(Exception):
+    """A Java exception. If it goes back to Java, it arrives as the original."""
+
+    _origin: Pointer = None
+
+    def __init__(self, type_name: str, message: str, stack_trace: str = "") -> None:
+        super().__init__(type_name, message, stack_trace)
+        self.type_name = type_name
+        self.message = message
+        self.stack_trace = stack_trace
+
+    def __str__(self) -> str:
+        return f"{self.type_name}: {self.message}" if self.message else self.type_name
+
+    def __repr__(self) -> str:
+        return f"JavaError({self.type_name!r}, {self.message!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args  # the original stays in this process
+
+
+def type_name(value: object) -> str:
+    kind = type(value)
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
+def _chain(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error is not None and len(chain) < MAX_CAUSES and not any(error is e for e in chain):
+        chain.append(error)
+        if isinstance(error, JavaError) and error._origin:
+            break  # it has its causes with it
+        error = error.__cause__ if error.__suppress_context__ else error.__context__
+    return chain
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return str(error)
+    except Exception as unprintable:
+        return f"(its message cannot be read: {type_name(unprintable)})"
+
+
+def _convert(error: BaseException, cause: Pointer) -> Pointer:
+    if isinstance(error, JavaError) and error._origin:
+        return error._origin
+    if isinstance(error, LoopGoneError):
+        plain = lib.flow_error_new(lib.FLOW_CANCELLED, c_string(str(error)))
+        return ffi.gc(plain, lib.flow_error_release)
+    trace = "".join(traceback.format_exception(error))
+    strings = [c_string(each) for each in (message_of(error), type_name(error), trace)]
+    origin = lend(error)
+    fields = lib.FLOW_FAILED, *strings, cause, pointer_to(origin._address)
+    info = ffi.new("flow_error_info *", fields)
+    return ffi.gc(lib.flow_error_from(info), lib.flow_error_release)
+
+
+def to_address(error: BaseException | None) -> int:
+    """A new reference to a flow_error, or 0."""
+    converted = ffi.NULL
+    for link in reversed(_chain(error)):
+        converted = _convert(link, converted)
+    return address_of(lib.flow_error_retain(converted)) if converted else 0
+
+
+def _users_frames(trace: str) -> list[str]:
+    own = trace.partition("\nCaused by: ")[0].splitlines()
+    frames = [line for line in own if line.startswith("\tat ")]
+    return [line for line in frames if not any(map(line.__contains__, HIDDEN_FRAMES))][
+        :FRAMES_SHOWN
+    ]
+
+
+def _foreign(error: Pointer, info: Pointer) -> BaseException:
+    message, name = text(info.message), text(info.type)
+    if info.origin and text(lib.flow_object_type(info.origin)).startswith("java:"):
+        java = JavaError(name, message, text(info.trace))
+        java._origin = ffi.gc(lib.flow_error_retain(error), lib.flow_error_release)
+        if frames := _users_frames(java.stack_trace):
+            java.add_note("\n".join(frames))
+        return java
+    if info.code == lib.FLOW_EEXITING:
+        return exiting()
+    kind: type[Exception] = {
+        lib.FLOW_CANCELLED: Cancelled,
+        lib.FLOW_EINVAL: ValueError,
+        lib.FLOW_ENOMEM: MemoryError,
+        lib.FLOW_EOVERFLOW: OverflowError,
+        lib.FLOW_ETIMEDOUT: TimeoutError,
+    }.get(info.code, StreamError)
+    return kind(f"{name}: {message}" if name else message)
+
+
+def _from_core(error: Pointer, causes: int) -> BaseException:
+    info = lib.flow_error_get(error)
+    if isinstance(original := _native.reclaim(address_of(info.origin)), BaseException):
+        return original
+    exception = _foreign(error, info)
+    if info.cause and causes:
+        exception.__cause__ = _from_core(info.cause, causes - 1)
+    return exception
+
+
+def from_address(address: int) -> BaseException:
+    error = _from_core(pointer_to(address), MAX_CAUSES)
+    if not isinstance(error, StopIteration | StopAsyncIteration):
+        return error
+    wrapper = RuntimeError(f"the source raised {type_name(error)}")  # or a loop would just end
+    wrapper.__cause__ = error
+    return wrapper

@@ -1,0 +1,61 @@
+"""Values that cross by reference, other than tensors."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .. import _native
+from .._runtime.deadlock import Dependencies
+from .._runtime.pool import lend
+
+
+class BasePublisher:
+    """What the layers below libflow.Publisher know of one."""
+
+    _dependencies: Dependencies = frozenset()
+
+    def _open(self) -> _native.Object:
+        """The core's publisher, boxed."""
+        raise NotImplementedError
+
+
+class ForeignObject(_native.Object):
+    """What the layers below libflow.JavaObject know of one."""
+
+    _dependencies: Dependencies = frozenset()
+
+
+class ArrowBatch(_native.Object):
+    """An Arrow record batch or array, for `pyarrow.record_batch` or `polars.DataFrame`."""
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return _native.arrow_export(self)
+
+    def __arrow_c_schema__(self) -> object:
+        return _native.arrow_export(self)[0]
+
+
+def batch_of(capsules: tuple[object, object]) -> ArrowBatch:
+    batch: ArrowBatch = _native.arrow_new(capsules, lend(capsules))
+    return batch
+
+
+def dependencies_of(values: Iterable[object]) -> Dependencies:
+    known = (each for each in values if isinstance(each, BasePublisher | ForeignObject))
+    return frozenset().union(*(each._dependencies for each in known))
+
+
+#: By an object's type or runtime: a subclass of Object, or a function that takes an Object.
+wrappers: dict[str, Callable[..., object]] = {"flow:arrow": ArrowBatch}
+
+#: Makes a ForeignObject of one of JPype's. Set at start-up.
+from_jpype: Callable[[object], ForeignObject]
+
+
+def wrapper_of(kind: str) -> Callable[..., object]:
+    return wrappers.get(kind) or wrappers.get(kind.partition(":")[0], _native.Object)
+
+
+def without_jpype(value: Any) -> Any:
+    is_jpypes = isinstance(value, getattr(sys.modules.get("_jpype"), "_JObject", ()))
+    return from_jpype(value) if is_jpypes else value  # noqa: F821

@@ -1,0 +1,40 @@
+"""The message for a value that cannot cross."""
+
+from .errors import message_of
+
+# The levels that wrap a call's arguments and its result, as in native.h.
+CALL_DEPTH = -2
+RESULT_DEPTH = -1
+
+STEPS_SHOWN = 8
+
+
+def _subject(path: list[object], depth: int, index: int) -> tuple[str, list[object]]:
+    if depth == RESULT_DEPTH:
+        return "the result", path[1:]
+    if depth != CALL_DEPTH:
+        return "the item" if index < 0 else f"item {index}", path
+    if len(path) < 2:
+        return "the name" if path else f"argument {index}", []
+    return f"argument {path[1]!r}", path[2:]
+
+
+def explain_refusal(
+    error: BaseException, path: list[object] | None, depth: int, index: int
+) -> BaseException:
+    """Such as "item 41, at ['user']['name']: lone surrogate"."""
+    if not isinstance(error, Exception) or isinstance(error, MemoryError):
+        return error
+    subject, steps = _subject(path or [], depth, index)
+    if steps:
+        subject += ", at " + "".join(f"[{step!r}]" for step in steps[:STEPS_SHOWN])
+        subject += "..." if len(steps) > STEPS_SHOWN else ""
+    if isinstance(error, UnicodeEncodeError):
+        reason = f"lone surrogate at index {error.start}; text must be valid Unicode"
+    elif isinstance(error, UnicodeDecodeError):
+        reason = "the text is not valid UTF-8; send it as bytes"
+    else:
+        reason = message_of(error)
+    refusal = (TypeError if type(error) is TypeError else ValueError)(f"{subject}: {reason}")
+    refusal.__cause__ = None if isinstance(error, TypeError | ValueError) else error
+    return refusal

@@ -1,0 +1,94 @@
+"""What the native encoder leaves to Python: every type that is not exactly built in."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .. import _native
+from .._core.lazy import dataclasses
+from .._runtime.pool import lend
+from . import tags, tensors
+from .errors import type_name
+from .objects import BasePublisher, batch_of, without_jpype
+from .tensors import Tensor
+
+# A subclass leaves as its base, whatever it overrides.
+BASES: dict[type, Callable[[Any], object]] = {
+    int: int.__int__,
+    float: float.__float__,
+    str: str.__str__,
+    bytes: lambda value: bytes(memoryview(value)),
+    bytearray: bytes,
+    dict: lambda value: dict(value.items()),
+    list: list,
+    tuple: list,
+}
+
+
+def _if_imported(module: str, name: str) -> Any:
+    """For isinstance: nothing is of a class that was never imported."""
+    return getattr(sys.modules.get(module), name, ())
+
+
+def _as_builtin(value: Any) -> object:
+    """The value in built-in types, or NotImplemented."""
+    for base, convert in BASES.items():
+        if isinstance(value, base):
+            return convert(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, _if_imported("pydantic.main", "BaseModel")):
+        return value.model_dump()
+    if isinstance(value, _if_imported("numpy", "generic")):
+        return _from_numpy_scalar(value)
+    return NotImplemented
+
+
+def _from_numpy_scalar(value: Any) -> object:
+    if value.dtype.kind in "Mm":
+        is_too_fine = value.dtype.str.endswith(("ns]", "ps]", "fs]", "as]"))
+        item = (value.astype(f"{value.dtype.kind}8[us]") if is_too_fine else value).item()
+        if item is not None and not isinstance(item, int):
+            return item
+    elif value.dtype.kind in "biuf" and value.itemsize <= 8:
+        return value.item()
+    raise ValueError(f"{value!r} has no counterpart; convert it to a number, text or a datetime")
+
+
+def _is_array(value: object) -> bool:
+    kinds = _if_imported("numpy", "ndarray"), _if_imported("array", "array"), memoryview, Tensor
+    return isinstance(value, kinds)
+
+
+def _by_reference(value: Any) -> _native.Object:
+    if isinstance(value, BasePublisher):
+        return value._open()
+    if hasattr(type(value), "__arrow_c_array__"):
+        return batch_of(value.__arrow_c_array__())
+    value = without_jpype(value)
+    return value if isinstance(value, _native.Object) else lend(value)
+
+
+def _refuse_on_network(what: str) -> ValueError:
+    return ValueError(f"a {what} crosses by reference and cannot leave the process; send a copy")
+
+
+def simplify(value: Any, for_network: bool) -> tuple[int | None, object]:
+    """A tag or None, and content that is nearer to what the encoder knows."""
+    if encode := tags.ENCODERS.get(type(value)):
+        return encode(value)
+    if isinstance(value, memoryview) and value.ndim == 1 and value.format in "Bbc":
+        return None, value.tobytes()
+    if _is_array(value):
+        if isinstance(value, Tensor) and value.shared:
+            raise _refuse_on_network("shared tensor")
+        view = tensors.view_of(value)
+        return tensors.to_tagged(view) if for_network else (None, tensors.snapshot(view))
+    if (builtin := _as_builtin(value)) is not NotImplemented:
+        return None, builtin
+    for kind, encode in tags.ENCODERS.items():
+        if isinstance(value, kind):
+            return encode(value)
+    if for_network:
+        raise _refuse_on_network(type_name(value))
+    return None, _by_reference(value)

@@ -1,0 +1,152 @@
+"""Big numbers, identifiers and time, to and from their CBOR tags."""
+
+import decimal
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from .tensors import Tagged, from_tagged
+
+TEXT_INSTANT, EPOCH_INSTANT, POSITIVE_BIGNUM, NEGATIVE_BIGNUM, DECIMAL = range(5)
+IDENTIFIER = 37
+EPOCH_DATE, INSTANT, DURATION, TEXT_DATE = 100, 1001, 1002, 1004
+LOCAL_TIME, LOCAL_DATE_TIME = 0x666C6F01, 0x666C6F02
+
+# The keys of RFC 9581's time maps, and the nanoseconds in a unit of each.
+SECONDS, NANOS = 1, -9
+FRACTIONS = {-3: 1_000_000, -6: 1_000, NANOS: 1}
+
+LOCAL_EPOCH = datetime(1970, 1, 1)
+EPOCH = LOCAL_EPOCH.replace(tzinfo=UTC)
+DAY = timedelta(days=1)
+DIRECT_BITS = 8192
+
+# Wide enough that nothing is rounded, whatever the caller's context is.
+EXACT = decimal.Context(
+    prec=decimal.MAX_PREC,
+    Emax=decimal.MAX_EMAX,
+    Emin=decimal.MIN_EMIN,
+    traps=[decimal.InvalidOperation, decimal.Inexact, decimal.Clamped, decimal.Overflow],
+)
+
+
+def _time_map(span: timedelta) -> dict[int, int]:
+    seconds = span.days * 86400 + span.seconds
+    nanos = span.microseconds * 1000 + getattr(span, "nanoseconds", 0)  # pandas has them
+    return {SECONDS: seconds, NANOS: nanos} if nanos else {SECONDS: seconds}
+
+
+def _encode_datetime(value: datetime) -> tuple[int, object]:
+    if value != value:  # pandas.NaT is a datetime
+        raise ValueError(f"{value!r} has no counterpart; send None in its place")
+    if value.utcoffset() is None:
+        return LOCAL_DATE_TIME, _time_map(value.replace(tzinfo=None) - LOCAL_EPOCH)
+    return INSTANT, _time_map(value - EPOCH)
+
+
+def _encode_time(value: time) -> tuple[int, object]:
+    if value.tzinfo is not None and value.utcoffset() is None:
+        raise ValueError("a time in a named zone has no offset without a date; send a datetime")
+    local = datetime.combine(LOCAL_EPOCH, value, None) - LOCAL_EPOCH
+    return LOCAL_TIME, _time_map((local - (value.utcoffset() or timedelta())) % DAY)
+
+
+def _encode_decimal(value: Decimal) -> tuple[int, object]:
+    exponent = value.as_tuple().exponent
+    if not isinstance(exponent, int):
+        raise ValueError(f"{value!r} is not finite; send it as a float or as text")
+    return DECIMAL, [exponent, int(value.scaleb(-exponent, EXACT))]
+
+
+def _encode_integer(value: int) -> tuple[int, object]:
+    tag, magnitude = (NEGATIVE_BIGNUM, ~value) if value < 0 else (POSITIVE_BIGNUM, value)
+    # The top bit stays clear, as Jackson would read it as a sign.
+    return tag, magnitude.to_bytes(magnitude.bit_length() // 8 + 1)
+
+
+# A datetime is a date, so it comes first.
+ENCODERS: dict[type, Callable[[Any], tuple[int, object]]] = {
+    datetime: _encode_datetime,
+    date: lambda value: (EPOCH_DATE, value.toordinal() - EPOCH.toordinal()),
+    time: _encode_time,
+    timedelta: lambda value: (DURATION, _time_map(value)),
+    Decimal: _encode_decimal,
+    UUID: lambda value: (IDENTIFIER, value.bytes),
+    int: _encode_integer,
+    Tagged: lambda value: value.pair,
+}
+
+
+def _expect(content: Any, *kinds: type) -> Any:
+    if type(content) not in kinds:
+        raise ValueError("its content has the wrong type")
+    return content
+
+
+def _span(parts: Any) -> timedelta:
+    if SECONDS not in _expect(parts, dict):
+        raise ValueError("it has no seconds")
+    nanos = 0
+    for key, part in parts.items():
+        if key != SECONDS:
+            if key not in FRACTIONS:
+                raise ValueError(f"key {key!r} is not supported")
+            nanos += _expect(part, int) * FRACTIONS[key]
+    return timedelta(0, _expect(parts[SECONDS], int, float), nanos // 1000)
+
+
+def _decode_time(parts: Any) -> time:
+    span = _span(parts)
+    if span.days:
+        raise ValueError("it is not within a day")
+    return (LOCAL_EPOCH + span).time()
+
+
+def _decode_text_instant(content: Any) -> datetime:
+    value = datetime.fromisoformat(_expect(content, str).upper())
+    if value.tzinfo is None:
+        raise ValueError("it has no offset")
+    return value.astimezone(UTC)
+
+
+def _to_decimal(number: int) -> Decimal:
+    """By halves, as Decimal(number) takes quadratic time."""
+    half = number.bit_length() // 2
+    if half < DIRECT_BITS:
+        return Decimal(number)
+    high, low = _to_decimal(number >> half), _to_decimal(number & ((1 << half) - 1))
+    return EXACT.fma(high, EXACT.power(2, half), low)
+
+
+def _decode_decimal(content: Any) -> Decimal:
+    exponent, mantissa = _expect(content, list)
+    return _to_decimal(_expect(mantissa, int)).scaleb(_expect(exponent, int), EXACT)
+
+
+DECODERS: dict[int, Callable[[Any], object]] = {
+    TEXT_INSTANT: _decode_text_instant,
+    EPOCH_INSTANT: lambda content: EPOCH + _span({SECONDS: content}),
+    POSITIVE_BIGNUM: lambda content: int.from_bytes(_expect(content, bytes)),
+    NEGATIVE_BIGNUM: lambda content: ~int.from_bytes(_expect(content, bytes)),
+    DECIMAL: _decode_decimal,
+    IDENTIFIER: lambda content: UUID(bytes=_expect(content, bytes)),
+    EPOCH_DATE: lambda content: date.fromordinal(EPOCH.toordinal() + _expect(content, int)),
+    INSTANT: lambda content: EPOCH + _span(content),
+    DURATION: _span,
+    TEXT_DATE: lambda content: date.fromisoformat(_expect(content, str)),
+    LOCAL_TIME: _decode_time,
+    LOCAL_DATE_TIME: lambda content: LOCAL_EPOCH + _span(content),
+}
+
+
+def decode_tag(tag: int, content: object) -> object:
+    try:
+        if decode := DECODERS.get(tag):
+            return decode(content)
+        return from_tagged(tag, content)
+    except ArithmeticError:
+        raise ValueError(f"CBOR tag {tag} is beyond the range of Python's type for it") from None
+    except ValueError as invalid:
+        raise ValueError(f"CBOR tag {tag} cannot be read: {invalid!s:.200}") from None

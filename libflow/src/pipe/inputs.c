@@ -1,0 +1,119 @@
+#include "pipe/inputs.h"
+
+#include "pipe/registry.h"
+
+static struct pipe *input_at(struct link *link) { return CONTAINER_OF(link, struct pipe, sibling); }
+
+static void resize(struct pipe *pipe, flow_window window) {
+    bool had_window = atomic_load(&pipe->window_items);
+    atomic_store(&pipe->window_bytes, window.bytes);
+    atomic_store(&pipe->window_items, window.items);
+    if (had_window) {
+        /* The reader may be asleep with credit that the smaller window cannot do without. */
+        atomic_store(&pipe->writer.is_narrowed, true);
+        atomic_store(&pipe->credit_is_due, true);
+        notifier_notify(&pipe->readable);
+    }
+}
+
+/* Passes the window that was set on `pipe`, or before it, down the chain of stages. */
+static void pass_window_on(struct pipe *pipe) {
+    for (struct pipe *stage; (stage = pipe->stage) && !atomic_load(&stage->ahead); pipe = stage) {
+        flow_window passed = window_or(&pipe->own_window, pipe->inherited_window);
+        if (!window_narrow(&stage->inherited_window, passed))
+            return;
+        flow_window set = window_or(&stage->own_window, stage->inherited_window);
+        if (atomic_load(&stage->window_items))
+            resize(stage, window_or(&set, DEFAULT_WINDOW));
+    }
+}
+
+void inputs_set_window(struct pipe *pipe, flow_window window) {
+    registry_lock();
+    pipe->own_window = window;
+    window = window_or(&window, pipe->inherited_window);
+    resize(pipe, window_or(&window, DEFAULT_WINDOW));
+    pass_window_on(pipe);
+    registry_unlock();
+}
+
+static void cancel_followed(struct pipe *stage) {
+    FOR_EACH_LINK (link, &stage->inputs) {
+        struct pipe *input = input_at(link);
+        if (PEEK(input->is_followed) && pipe_stop_alone(input, &pipe_cancelled))
+            cancel_followed(input);
+    }
+    registry_note_stopped(stage);
+}
+
+void inputs_note_stopped(struct pipe *pipe) {
+    registry_lock();
+    cancel_followed(pipe);
+    registry_unlock();
+}
+
+static void count_if_drained(struct pipe *input) {
+    if (!input->stage || input->counted_as_drained || !atomic_load(&input->outcome) ||
+        atomic_load(&input->published) != atomic_load(&input->reader.taken))
+        return;
+    input->counted_as_drained = true;
+    atomic_fetch_add(&input->stage->drained_inputs, 1);
+    notifier_notify(&input->stage->demand);
+}
+
+void inputs_note_progress(struct pipe *input) {
+    registry_lock();
+    count_if_drained(input);
+    registry_unlock();
+}
+
+static void follow(struct pipe *input) {
+    atomic_store(&input->is_followed, true);
+    count_if_drained(input);
+    if (atomic_load(&input->stage->stop) && pipe_stop_alone(input, &pipe_cancelled))
+        cancel_followed(input);
+}
+
+void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind) {
+    registry_lock();
+    if (!input->stage && !input->reader.throttle) {
+        input->stage = stage;
+        link_before(&stage->inputs, &input->sibling);
+        pass_window_on(input);
+        if (kind == INPUT_THROTTLED)
+            input->reader.throttle = pipe_retain(stage);
+        if (kind == INPUT_FOLLOWED)
+            follow(input);
+    }
+    registry_unlock();
+}
+
+void flow_writer_follow(flow_writer *writer, flow_reader *input) {
+    inputs_add(pipe_of_writer(writer), pipe_of_reader(input), INPUT_FOLLOWED);
+}
+
+void inputs_wake(struct pipe *stage) {
+    atomic_store(&stage->input_waits, false);
+    registry_lock();
+    FOR_EACH_LINK (link, &stage->inputs)
+        notifier_notify(&input_at(link)->readable);
+    registry_unlock();
+}
+
+static void remove_input(struct pipe *input) {
+    if (input->stage && input->counted_as_drained)
+        atomic_fetch_sub(&input->stage->drained_inputs, 1);
+    input->stage = NULL;
+    link_remove(&input->sibling);
+}
+
+void inputs_note_closed(struct pipe *pipe, int end) {
+    registry_lock();
+    if (end == READER_OPEN)
+        remove_input(pipe);
+    else
+        FOR_EACH_LINK (link, &pipe->inputs)
+            remove_input(input_at(link));
+    registry_note_closed(pipe, end);
+    registry_unlock();
+}

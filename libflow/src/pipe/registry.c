@@ -1,0 +1,76 @@
+#include "pipe/registry.h"
+
+static flow_error exiting = STATIC_ERROR(FLOW_EEXITING, "the process is exiting");
+
+static os_lock lock;
+static os_condition idle;
+struct link live_pipes = {&live_pipes, &live_pipes};
+static uint64_t last_id;
+
+static struct pipe *live_pipe(struct link *link) { return CONTAINER_OF(link, struct pipe, live); }
+
+void registry_lock(void) { os_lock_acquire(&lock); }
+void registry_unlock(void) { os_lock_release(&lock); }
+
+/* The threads behind these pipes did not come along. Fail them, and leave their memory alone. */
+static void fail_in_child(void) {
+    FOR_EACH_LINK (link, &live_pipes) {
+        struct pipe *pipe = live_pipe(link);
+        atomic_store(&pipe->stop, &error_forked);
+        atomic_store(&pipe->refs, 0);
+        pipe->head_lock = (os_lock){0};
+        pipe->open_ends = 0;
+        link_remove(link);
+    }
+    idle = (os_condition){0};
+    registry_unlock();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    os_at_fork(registry_lock, registry_unlock, fail_in_child);
+}
+
+void registry_add(struct pipe *pipe) {
+    link_init(&pipe->inputs);
+    link_init(&pipe->sibling);
+    pipe->open_ends = WRITER_OPEN | READER_OPEN;
+    registry_lock();
+    pipe->id = ++last_id;
+    link_before(&live_pipes, &pipe->live);
+    registry_unlock();
+}
+
+void registry_note_closed(struct pipe *pipe, int ends) {
+    pipe->open_ends &= ~ends;
+    if (pipe->open_ends)
+        return;
+    link_remove(&pipe->live);
+    if (link_alone(&live_pipes))
+        os_condition_notify(&idle);
+}
+
+/* A channel's sender and a plain reader are the user's own code, which libflow does not await. */
+void registry_note_stopped(struct pipe *pipe) {
+    registry_note_closed(pipe, (atomic_load(&pipe->ahead) ? WRITER_OPEN : 0) |
+                                   (atomic_load(&pipe->on_request) ? 0 : READER_OPEN));
+}
+
+void flow_cancel_all(void) {
+    registry_lock();
+    /* Consumers are older than their sources' inputs, so each hears of the exit first-hand. */
+    FOR_EACH_LINK (link, &live_pipes) {
+        pipe_stop_alone(live_pipe(link), &exiting);
+        registry_note_stopped(live_pipe(link));
+    }
+    registry_unlock();
+}
+
+bool flow_wait_idle(int64_t timeout) {
+    int64_t deadline = deadline_after(timeout);
+    registry_lock();
+    while (!link_alone(&live_pipes) && os_condition_wait(&idle, &lock, deadline)) {
+    }
+    bool is_idle = link_alone(&live_pipes);
+    registry_unlock();
+    return is_idle;
+}

@@ -1,0 +1,155 @@
+/* When a pool grows and shrinks, and what happens when it cannot. The core and every binding lend
+ * their threads to this one policy.
+ *
+ * Any event may run user code that blocks. So workers take the events, and a supervisor asks for
+ * more workers whenever the port stalls. */
+#include "run/port.h"
+
+/* Starting a thread can itself block in user code, such as a finalizer that waits for a stream.
+ * The second supervisor takes over meanwhile. */
+enum { SUPERVISORS = 2, RESIDENT_WORKERS = 2, RESIDENTS = SUPERVISORS + RESIDENT_WORKERS };
+
+static const int64_t STALL_TIME = MILLISECOND;
+static const int64_t RETRY_TIME = 100 * (int64_t)MILLISECOND; /* if no thread has arrived */
+static const int64_t STARVATION_TIME = SECOND;
+static const int64_t IDLE_TIME = 10 * (int64_t)SECOND;
+
+static _Thread_local struct member {
+    flow_port *port;
+    bool is_supervisor;
+    bool is_woken;    /* counted in port->woken, from flow_pool_wait until it takes */
+    bool is_busy;     /* a worker with an event */
+    bool saw_stall;   /* a supervisor that has yet to confirm it */
+    bool was_refused; /* a supervisor whose last request failed */
+    uint64_t stalls;  /* the pool's count when it became busy or saw the stall */
+    uint64_t taken;   /* the port's count when it saw the stall */
+} self;
+
+static void count_arrival(struct pool *pool) {
+    if (pool->starting && --pool->starting == 0)
+        pool->next_try = 0;
+}
+
+/* Every other extra worker starts at the back of the queue, so that a new stream does not wait
+ * until each older one has a thread. */
+static enum port_take join(flow_port *port) {
+    struct pool *pool = &port->pool;
+    self = (struct member){.port = port};
+    self.is_supervisor = pool->supervisors < SUPERVISORS && pool->supervisors <= pool->workers;
+    ++*(self.is_supervisor ? &pool->supervisors : &pool->workers);
+    count_arrival(pool);
+    if (++pool->joined == 1)
+        pool->wanted = RESIDENTS - 1;
+    return pool->joined > RESIDENTS && pool->joined % 2 ? TAKE_NEWEST : TAKE_OLDEST;
+}
+
+static bool take_as_worker(flow_port *port, enum port_take how, flow_event *event) {
+    struct pool *pool = &port->pool;
+    port->woken -= self.is_woken;
+    self.is_woken = false;
+    pool->returned += self.is_busy && self.stalls != pool->stalls;
+    self.is_busy = port->queued > 0;
+    self.stalls = pool->stalls;
+    pool->refused_since = 0;
+    if (!self.is_busy)
+        pool->growth = 0;
+    return port_take_and_unlock(port, how, event);
+}
+
+/* Growth doubles while workers stay blocked. If they come back they were only slow, and more
+ * threads would not help. */
+static void plan_growth(struct pool *pool) {
+    pool->growth = pool->growth > pool->returned ? 2 * (pool->growth - pool->returned) : 1;
+    pool->wanted = pool->growth;
+    pool->starting = pool->returned = 0;
+    pool->stalls++;
+}
+
+static bool needs_thread(const flow_port *port) {
+    const struct pool *pool = &port->pool;
+    return pool->wanted && (pool->joined + pool->starting < RESIDENTS ||
+                            port->queued > port->woken + pool->starting);
+}
+
+static bool is_starved(const flow_port *port) {
+    int64_t since = port->pool.refused_since;
+    return self.was_refused && since && os_now() - since >= STARVATION_TIME && !port->woken;
+}
+
+static bool take_as_supervisor(flow_port *port, flow_event *event) {
+    struct pool *pool = &port->pool;
+    /* The runtime's own lock may have held this thread up since, while the workers went on. */
+    if (self.saw_stall && self.stalls == pool->stalls && port_is_stalled(port, self.taken))
+        plan_growth(pool);
+    self.saw_stall = false;
+    if (is_starved(port))
+        return port_take_and_unlock(port, TAKE_STARVED, event);
+
+    bool grows = needs_thread(port);
+    pool->wanted = grows ? pool->wanted - 1 : 0;
+    if (grows) {
+        pool->starting++;
+        pool->next_try = deadline_after(RETRY_TIME);
+        *event = (flow_event){.kind = FLOW_EVENT_THREAD};
+    }
+    os_lock_release(&port->lock);
+    return grows;
+}
+
+bool flow_pool_take(flow_port *port, flow_event *event) {
+    if (port_is_inherited(port))
+        return false;
+    os_lock_acquire(&port->lock);
+    enum port_take how = self.port == port ? TAKE_OLDEST : join(port);
+    return self.is_supervisor ? take_as_supervisor(port, event) : take_as_worker(port, how, event);
+}
+
+static bool wait_as_worker(flow_port *port) {
+    struct pool *pool = &port->pool;
+    while (!port->queued && !port->shut) {
+        port_await_event(port,
+                         pool->workers > RESIDENT_WORKERS ? deadline_after(IDLE_TIME) : INT64_MAX);
+        if (!port->queued && pool->workers > RESIDENT_WORKERS)
+            break;
+    }
+    self.is_woken = port->queued > 0;
+    port->woken += self.is_woken;
+    pool->workers -= !self.is_woken;
+    return self.is_woken;
+}
+
+static bool wait_as_supervisor(flow_port *port) {
+    struct pool *pool = &port->pool;
+    while (pool->is_supervised)
+        os_condition_wait(&pool->unsupervised, &port->lock, INT64_MAX);
+    pool->is_supervised = true;
+    while (port_await_stall(port, STALL_TIME) && os_now() < pool->next_try) {
+    }
+    pool->is_supervised = false;
+    os_condition_notify(&pool->unsupervised);
+    self = (struct member){port, .is_supervisor = true, .saw_stall = true, .stalls = pool->stalls,
+                           port->taken};
+    return !port->shut;
+}
+
+bool flow_pool_wait(flow_port *port) {
+    if (port_is_inherited(port))
+        return false;
+    os_lock_acquire(&port->lock);
+    bool stays = self.is_supervisor ? wait_as_supervisor(port) : wait_as_worker(port);
+    os_lock_release(&port->lock);
+    if (!stays)
+        self.port = NULL;
+    return stays;
+}
+
+void flow_pool_refused(flow_port *port) {
+    struct pool *pool = &port->pool;
+    os_lock_acquire(&port->lock);
+    pool->starting -= pool->starting > 0;
+    pool->wanted = pool->growth = 0;
+    if (!pool->refused_since)
+        pool->refused_since = os_now();
+    self.was_refused = true;
+    os_lock_release(&port->lock);
+}
