@@ -28,8 +28,9 @@ def python_packages(dist: Path, scratch: Path) -> Path:
 def companions(stem: Path, sources: Path, pom: str, scratch: Path, *flags: object) -> None:
     """What Maven expects beside a jar."""
     pages = scratch / f"{stem.name}-javadoc"
-    files = sources.rglob("*.java")
-    run("javadoc", "-quiet", "-encoding", "UTF-8", "-d", pages, *flags, *files, seconds=LONG)
+    module = "--module", "org." + stem.name.rpartition("-")[0].replace("-", ".")
+    flags += "--source-path", sources, *module
+    run("javadoc", "-quiet", "-encoding", "UTF-8", "-d", pages, *flags, seconds=LONG)
     run("jar", "--create", "--file", f"{stem}-javadoc.jar", "-C", pages, ".")
     run("jar", "--create", "--file", f"{stem}-sources.jar", "-C", sources, ".")
     Path(f"{stem}.pom").write_text(pom)

@@ -44,8 +44,10 @@ def test_collections_need_no_thread_each(hosted):
         for number in range(400):
             folded = folded.concat(libflow.publisher([number]))
         lists = libflow.publisher(range(1000)), jvm.publisher("java.util.List#of", *range(20))
-        readers = [folded.reader(), *(each.reader(window=2) for each in lists * 200)]
-        assert all(reader.read(DEADLINE) == 0 for reader in readers)
+        readers = []
+        for stream in folded, *lists * 200:
+            readers.append(stream.reader(window=2))
+            assert readers[-1].read(DEADLINE) == 0
         print(psutil.Process().num_threads() < 100, sum(map(sum, readers)))
 
     assert hosted(scenario) == f"True {sum(range(400)) + 200 * (sum(range(1000)) + 190)}\n"
@@ -101,7 +103,8 @@ def test_a_finalizer_may_wait_for_a_stream_on_any_thread_of_the_pool():
         class Connection:
             def __init__(self):
                 self.cycle = self
-                self.handle = libflow.channel().subscribe(Recorder(demand=0))
+                self.channel = libflow.channel()
+                self.handle = self.channel.subscribe(Recorder(demand=0))
 
             def __del__(self):
                 self.handle.cancel()

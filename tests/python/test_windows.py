@@ -44,13 +44,21 @@ def settled(read):
     return read()
 
 
-@pytest.mark.parametrize("name", ["map", "filter", "take", "timeout", "batch", "flat_map"])
+@pytest.mark.parametrize("name", ["map", "filter", "take", "timeout", "batch"])
 def test_with_a_window_of_one_each_read_is_one_step(flavour, name):
     steps = Steps()
     with STAGES[name](flavour(steps).hop(window=1), None).reader() as reader:
         assert settled(lambda: steps.steps) == 0
         reader.read(DEADLINE)
         assert settled(lambda: steps.steps) == 1
+
+
+def test_a_flat_map_with_a_window_of_one_opens_only_the_next_source(flavour):
+    steps = Steps()
+    with STAGES["flat_map"](flavour(steps).hop(window=1), None).reader() as reader:
+        assert settled(lambda: steps.steps) == 1
+        reader.read(DEADLINE)
+        assert settled(lambda: steps.steps) <= 2
 
 
 @pytest.mark.parametrize(("first", "second"), itertools.product(STAGES, ["map", "take", "timeout"]))

@@ -30,11 +30,8 @@ class Item(ctypes.Structure):
 def from_c(data, kind=CBOR, attached=None):
     item = Item(kind, data=data, size=len(data))
     if attached is not None:
-        item.object_count, item.objects = 1, (ctypes.c_void_p * 1)(attached._retain())
-    stream = libflow.native("libflow.so.1", "flow_array", ctypes.addressof(item), 1)
-    if attached is not None:
-        ctypes.CDLL("libflow.so.1").flow_object_release(ctypes.c_void_p(item.objects[0]))
-    return stream
+        item.object_count, item.objects = 1, (ctypes.c_void_p * 1)(attached._address)
+    return libflow.native("libflow.so.1", "flow_array", ctypes.addressof(item), 1)
 
 
 @pytest.fixture(params=["python", "java"])

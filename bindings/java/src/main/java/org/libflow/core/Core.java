@@ -79,6 +79,7 @@ public final class Core {
     long reader = allocated(readerOpen(allocated(ends[1])));
     writerFinish(ends[0], 0, errorNoMemory(), false);
     writerClose(ends[0]);
+    feedClose(0);
     readerCancel(reader);
     readerClose(reader);
     objectRelease(ends[1]);

@@ -38,16 +38,28 @@ public final class ErrorHook {
 
   /** Reports a source's late error, unless the cancel itself caused it. */
   public static void reportAfterCancel(Throwable error) {
-    Throwable cause = error;
-    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = causeOf(cause)) {
-      if (cause instanceof InterruptedException
-          || cause instanceof InterruptedIOException
-          || cause instanceof ClosedByInterruptException
-          || cause instanceof CancellationException) {
+    try {
+      if (isCausedByCancel(error)) {
         return;
       }
+    } catch (OutOfMemoryError full) {
+      // There is no room to load the classes that it is compared with.
     }
     report(error);
+  }
+
+  private static boolean isCausedByCancel(Throwable error) {
+    Throwable cause = error;
+    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = causeOf(cause)) {
+      // A timeout is an InterruptedIOException too, but no interrupt causes one.
+      if (cause instanceof InterruptedException
+          || cause.getClass() == InterruptedIOException.class
+          || cause instanceof ClosedByInterruptException
+          || cause instanceof CancellationException) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public static Throwable causeOf(Throwable error) {

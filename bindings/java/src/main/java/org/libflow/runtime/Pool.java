@@ -21,6 +21,7 @@ public final class Pool extends Thread {
     if (!isStarted) {
       ClassLoaders.preloadIfDiscardable();
       Core.linkEndings();
+      ErrorHook.causeOf(new Error()); // loads it while there is memory
       new Pool().start();
       isStarted = true;
     }

@@ -9,7 +9,6 @@ import org.libflow.runtime.ErrorHook;
 /** The subscriber that fills a writer. The core says which call to make on the publisher next. */
 public final class Feed implements Flow.Subscriber<Object>, Runnable {
   private final Writer writer;
-  private final long feed;
 
   /** Keeps two threads out of the writer's encoder. */
   private final AtomicBoolean isEncoding = new AtomicBoolean();
@@ -20,7 +19,7 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
   /** Takes {@code writer}. */
   public Feed(Writer writer) {
     this.writer = writer;
-    this.feed = writer.startFeed(this);
+    writer.startFeed(this);
   }
 
   /** {@code publisher} is null if the user subscribes this to one instead. */
@@ -41,7 +40,7 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
   }
 
   private void makeCalls(long call) {
-    while ((call = Core.feedNextCall(feed, call)) != Core.FEED_NONE) {
+    while ((call = Core.feedNextCall(writer.feed, call)) != Core.FEED_NONE) {
       try {
         if (call > 0) {
           subscription.request(call);
@@ -66,9 +65,11 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
 
   @Override
   public void onSubscribe(Flow.Subscription offered) {
-    refuseNull(offered, "the subscription");
+    if (offered == null) {
+      throw refuseNull("the subscription");
+    }
     if (Core.feedOnSubscribe(
-        feed, offered instanceof Delivery ours ? ours.readerWhileStarting() : 0)) {
+        writer.feed, offered instanceof Delivery ours ? ours.readerWhileStarting() : 0)) {
       subscription = offered;
       makeCalls(Core.FEED_ACCEPT);
     } else {
@@ -79,8 +80,9 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
 
   @Override
   public void onNext(Object item) {
-    refuseNull(item, "an item");
-    if (item instanceof Long) {
+    if (item == null) {
+      throw refuseNull("an item");
+    } else if (item instanceof Long) {
       writer.send(item);
     } else if (isEncoding.compareAndSet(false, true)) {
       writer.send(item);
@@ -94,7 +96,9 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
 
   @Override
   public void onError(Throwable error) {
-    refuseNull(error, "the error");
+    if (error == null) {
+      throw refuseNull("the error");
+    }
     writer.finish(error);
   }
 
@@ -104,11 +108,9 @@ public final class Feed implements Flow.Subscriber<Object>, Runnable {
   }
 
   /** The publisher may swallow the exception, so the stream fails with it too. */
-  private void refuseNull(Object argument, String what) {
-    if (argument == null) {
-      NullPointerException broken = new NullPointerException("rule 2.13: " + what + " is null");
-      writer.tryFinish(thrownForNull = broken, true);
-      throw broken;
-    }
+  private NullPointerException refuseNull(String what) {
+    NullPointerException broken = new NullPointerException("rule 2.13: " + what + " is null");
+    writer.tryFinish(thrownForNull = broken, true);
+    return broken;
   }
 }

@@ -24,7 +24,7 @@ public final class Writer implements Port.Listener {
   private final Long token = Port.register(this);
 
   /** Unless it is 0, it owns the writer, and items and the end go through it. */
-  private long feed;
+  long feed;
 
   private long sent;
   private volatile Runnable onDemand;
@@ -82,7 +82,7 @@ public final class Writer implements Port.Listener {
   }
 
   /** The feed lasts until this is collected, since a careless publisher may signal until then. */
-  synchronized long startFeed(Runnable listener) {
+  synchronized void startFeed(Runnable listener) {
     onDemand = onCancel = listener;
     feed = Core.feedNew(writer, Port.HANDLE, token);
     if (feed == 0) {
@@ -90,7 +90,6 @@ public final class Writer implements Port.Listener {
       Port.unregister(token);
     }
     Ref.CLEANER.register(this, new CloseFeed(Core.allocated(feed)));
-    return feed;
   }
 
   /** OK if there is demand, TIMEOUT if there is none yet, and anything else once it is over. */
@@ -143,7 +142,12 @@ public final class Writer implements Port.Listener {
 
   /** False if the stream was over. To abort is to cancel the source too. */
   public boolean tryFinish(Throwable error, boolean abort) {
-    long converted = error == null ? 0 : Errors.toCore(error);
+    long converted;
+    try {
+      converted = error == null ? 0 : Errors.toCore(error);
+    } catch (OutOfMemoryError | StackOverflowError full) { // even loading Errors needs memory
+      converted = Core.errorNoMemory();
+    }
     synchronized (this) {
       if (!closed) {
         return Core.writerFinish(writer, feed, converted, abort) == Core.OK;

@@ -17,13 +17,9 @@ public final class Errors {
 
   private Errors() {}
 
-  /** A new reference. If the heap has no room to describe the error, it says that instead. */
+  /** A new reference. */
   public static long toCore(Throwable error) {
-    try {
-      return convertChain(error, new ArrayList<>()).object();
-    } catch (OutOfMemoryError | StackOverflowError full) {
-      return Core.errorNoMemory();
-    }
+    return convertChain(error, new ArrayList<>()).object();
   }
 
   private static Ref.Held convertChain(Throwable error, List<Throwable> seen) {
