@@ -48,26 +48,29 @@ def add_pair(name, title, ours, theirs, target, unit="ns"):
     ROWS[name] = Row(title, unit, dict([ours, theirs]), {theirs[0]: target})
 
 
-add_main("longs", "JVM → `for`, `Long`", PEERS, {PER_ITEM: 35, BATCHED: 1})
-add_main("texts", "JVM → `for`, 32-character `String`", PEERS, {PER_ITEM: 25, BATCHED: 1.3})
+add_main("longs", "JVM → `for`, `Long`", PEERS, {BATCHED: 1})
+add_main("texts", "JVM → `for`, 32-character `String`", PEERS, {BATCHED: 1.3})
 ROWS["texts"].figures["per-item, by default"] = Figure("per_item_default texts")
-add_main("records", "JVM → `for`, five-field `Map`", PEERS, {PER_ITEM: 45, BATCHED: 1.2})
-add_main("generator", "generator → JVM, `int`", PEERS, {PER_ITEM: 15, BATCHED: 1})
+add_main("records", "JVM → `for`, five-field `Map`", PEERS, {BATCHED: 1.2})
+add_main("generator", "generator → JVM, `int`", PEERS, {BATCHED: 1})
 add_main(
     "submitted",
     "`SubmissionPublisher` → `async for`",
     list(PEERS)[:-1],
-    {PER_ITEM: 100, BATCHED: 1.5},
+    {BATCHED: 1.5},
 )
 add_main("ping_pong", "`request(1)` ping-pong", ["libflow", PER_ITEM], {PER_ITEM: 3})
 MAIN = [name for name in ROWS if not name.startswith("hosted")]
 
 BOTH = ["libflow", PER_ITEM]
 ROWS["one_core"] = Row(
-    "On one core: JVM → `for`", "ns", among(BOTH, "longs", setting="one core"), {PER_ITEM: 10}
+    "On one core: JVM → `for`",
+    "ns",
+    among(["libflow", BATCHED, PER_ITEM], "longs", setting="one core"),
+    {},
 )
-ROWS["arrays"] = Row("Copied 64 KiB arrays", "ns", among(BOTH, "arrays"), {PER_ITEM: 0.5})
-ROWS["rows"] = Row("A million JDBC rows", "ns", among(BOTH, "rows"), {PER_ITEM: 10})
+ROWS["arrays"] = Row("Copied 64 KiB arrays", "ns", among(BOTH, "arrays"), {})
+ROWS["rows"] = Row("A million JDBC rows", "ns", among(BOTH, "rows"), {})
 add_pair(
     "tensors",
     "Shared tensors, JVM → `for`",
@@ -90,7 +93,7 @@ for way, arrow, alone in (
     for metric in "p50", "p99":
         figures = among([*BOTH, SIDECAR], f"latency_{way}", metric)
         title = f"Latency at 1,000 a second, {arrow}, {metric}"
-        ROWS[f"latency_{way}_{metric}"] = Row(title, "µs", figures, {PER_ITEM: 1, SIDECAR: 1})
+        ROWS[f"latency_{way}_{metric}"] = Row(title, "µs", figures, {SIDECAR: 1})
     cpu = among(BOTH, f"latency_{way}", "cpu")
     ROWS[f"latency_{way}_cpu"] = Row(f"CPU at 1,000 a second, {arrow}", "%", cpu, {}, 10)
 
@@ -163,4 +166,15 @@ for metric, what, unit in ("us", "Time", "µs"), ("kib", "Memory", "KiB"):
         0.5,
         unit,
     )
+for function, size, title in (
+    ("waiting_tasks", 2000, "Each task that waits for a channel"),
+    ("nested_errors", 20, "Each crossing that an error climbs"),
+    ("concat", 1600, "Each part of a folded `concat`"),
+    ("merge", 1000, "Each item of one busy branch in a `merge`"),
+):
+    large, small = (
+        (f"of {n:,}", Figure(f"growth {function} {n}", "us")) for n in (10 * size, size)
+    )
+    add_pair(f"linear_{function}", title, large, small, 0.5, "µs")
+
 ROWS["call"] = Row("A call of `Math.absExact`", "ns", among(BOTH, "call"), {})

@@ -1,9 +1,13 @@
 """Random chains of Python, Java and C stages. `run_chain(seed)` builds and checks one."""
 
 import asyncio
+import contextlib
 import random
+import signal
 import threading
 import time
+import unittest.mock
+import weakref
 
 from peers import Steps, c_range
 from support import DEADLINE
@@ -12,6 +16,9 @@ import libflow
 from libflow import jvm
 
 PLANTED = "outer"  # as fixtures.Counter words its failure
+
+#: The Python sources that anything still holds.
+sources = weakref.WeakSet()
 
 
 class PlantedError(OSError):
@@ -35,8 +42,23 @@ def python_source(flavour):
     return make
 
 
+def failing_to_clean_up(count, fails, cleanups):
+    steps = Steps(count, PlantedError if fails else None)
+    cleanups.append(steps)
+
+    def source():
+        try:
+            yield from steps.plain()
+        except GeneratorExit:
+            raise PlantedError from None
+
+    return libflow.publisher(source)
+
+
 def java_source(count, fails, _):
-    return jvm.publisher("fixtures.Counter#new", count, "FAIL" if fails else "COMPLETE")
+    counter = jvm.call("fixtures.Counter#new", count, "FAIL" if fails else "COMPLETE")
+    jvm.call("hosts.Tricks#watch", counter)
+    return libflow.publisher(counter)
 
 
 def c_source(count, fails, _):
@@ -63,7 +85,13 @@ def async_stage(upstream, chance):
     return libflow.publisher(stage)
 
 
-SOURCES = python_source("plain"), python_source("awaiting"), java_source, c_source
+SOURCES = (
+    python_source("plain"),
+    python_source("awaiting"),
+    failing_to_clean_up,
+    java_source,
+    c_source,
+)
 
 # Each passes its items on unchanged.
 STAGES = (
@@ -119,30 +147,81 @@ class Judge:
         self.endings.append(None)
 
 
+def is_refusal(error):
+    return "cannot start a thread" in str(error)
+
+
 def is_planted(error):
     return str(error).endswith(PLANTED)
 
 
-def run_chain(seed):
-    chance, generators, reported = random.Random(seed), [], []
-    libflow.set_error_hook(reported.append)
-    jvm.call("hosts.Tricks#keepReportedErrors")
+def build_chain(chance, generators):
     count, fails = chance.choice([0, 1, 2, 50, 257, 1000]), chance.random() < 0.3
     stream = chance.choice(SOURCES)(count, fails, generators)
     for _ in range(chance.randint(0, 5)):
         if chance.random() < 0.5:
             stream = stream.hop(window=chance.choice([1, 2, 3, 16, 1000]))
         stream = chance.choice(STAGES)(stream, random.Random(chance.random()))
-    judge = Judge(chance, chance.randint(0, count) if chance.random() < 0.4 else None)
+    return stream, count, fails
 
+
+def judge_run(stream, count, fails, chance):
+    judge = Judge(chance, chance.randint(0, count) if chance.random() < 0.4 else None)
     assert stream.subscribe(judge).wait(DEADLINE), libflow.streams()
-    assert libflow.wait_idle(DEADLINE), libflow.streams()
     assert judge.faults == []
     assert judge.items == list(range(len(judge.items)))
     assert len(judge.endings) == 1 or (not judge.endings and judge.cancel_at is not None)
-    if judge.endings:
+    if judge.endings and not is_refusal(judge.endings[0]):
         assert len(judge.items) == count
         assert is_planted(judge.endings[0]) if fails else judge.endings == [None], judge.endings
+
+
+def interrupt_run(stream, chance):
+    def ring(*_):
+        if armed and armed.pop():
+            raise KeyboardInterrupt
+
+    armed, items = [True], []
+    signal.signal(signal.SIGALRM, ring)
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-6, 2e-3))
+            items.extend(stream)
+        finally:
+            armed.clear()
+    except (KeyboardInterrupt, PlantedError, libflow.JavaError) as error:
+        assert isinstance(error, KeyboardInterrupt) or is_planted(error), error
+    assert items == list(range(len(items)))
+
+
+@contextlib.contextmanager
+def refusing_threads(chance):
+    """Python's pool is refused half of the threads that it asks for."""
+
+    def start_or_refuse(thread):
+        if thread.name == "libflow-pool" and chance.random() < 0.5:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    start = threading.Thread.start
+    with unittest.mock.patch.object(threading.Thread, "start", start_or_refuse):
+        yield
+
+
+def run_chain(seed):
+    chance, generators, reported = random.Random(seed), [], []
+    libflow.set_error_hook(reported.append)
+    jvm.call("hosts.Tricks#keepReportedErrors")
+    stream, count, fails = build_chain(chance, generators)
+    trouble = chance.random()
+    if trouble < 0.15:
+        interrupt_run(stream, chance)
+    else:
+        with refusing_threads(chance) if trouble < 0.3 else contextlib.nullcontext():
+            judge_run(stream, count, fails, chance)
+    assert libflow.wait_idle(DEADLINE), libflow.streams()
+
     reported += jvm.call("hosts.Tricks#takeReportedMessages")
-    assert all(map(is_planted, reported)), reported
+    assert all(is_planted(error) or is_refusal(error) for error in reported), reported
     assert all(steps.cleanups == 1 or steps.steps == steps.cleanups == 0 for steps in generators)
+    sources.update(generators)

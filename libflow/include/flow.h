@@ -486,7 +486,7 @@ void flow_port_close(flow_port *port);
  *  Ownership: borrows; new. Threads: any. */
 flow_publisher *flow_port_publisher(const char *name, flow_object *source, const flow_item *call);
 
-/* ---- For bindings: the pool and the feed. Since 1.1 -----------------------------------------
+/* ---- For bindings: the pool, the context and the feed. Since 1.1 ----------------------------
  *
  * A runtime lends threads, and the core says what they do. To serve a port, start one thread that
  * runs the loop below. The pool asks for more threads when its events block, and lets idle ones go.
@@ -509,6 +509,15 @@ bool flow_pool_wait(flow_port *port);
  *  each stream that waits for one fails with FLOW_ESYSTEM, and its event is then given out.
  *  Ownership: borrows. Threads: the one that took the event. */
 void flow_pool_refused(flow_port *port);
+
+/** A context is any object that belongs to one subscription, such as a runtime's request-scoped
+ *  variables. A stream that a thread opens takes that thread's context. While a pool's thread
+ *  handles the stream's events it has that context, and so passes it on to the stream's inputs.
+ *  NULL is none; set that before your thread ends.
+ *  Ownership: borrows; the result lasts until the next set or pool take. Threads: each has its own.
+ */
+flow_object *flow_context_get(void);
+void flow_context_set(flow_object *context);
 
 /** The calls of a feed. A positive number means a request for that many items. */
 enum {
@@ -608,7 +617,10 @@ flow_publisher *flow_native(const char *library, const char *symbol, const flow_
 /* ---- Stages ---------------------------------------------------------------------------------
  *
  * Each takes `upstream` and passes NULL on, so that calls nest. Functions run on the thread that
- * brings the item, and concurrently for different subscriptions. */
+ * brings the item, and concurrently for different subscriptions. A subscription to a chain of more
+ * than FLOW_MAX_STAGES fails with FLOW_EINVAL. */
+
+enum { FLOW_MAX_STAGES = 10000 }; /* since 1.1 */
 
 typedef void (*flow_map_fn)(void *context, const flow_item *item, flow_emitter *emitter);
 

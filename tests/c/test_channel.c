@@ -79,8 +79,36 @@ TEST(bad_settings_are_refused) {
     assert_null(publisher);
 }
 
+static _Atomic int64_t flooded;
+
+static void *flood(void *unused) {
+    while (flow_writer_write(writer, INT(flooded)) == FLOW_OK)
+        flooded++;
+    return unused;
+}
+
+/* A reader that is kept from the lock falls further behind with each drop. */
+TEST(a_flood_that_drops_the_oldest_lets_the_reader_in) {
+    enum { TAKES = 201 };
+    flow_publisher *channel;
+    flow_channel_new("flood", WINDOW(1), FLOW_OVERFLOW_DROP_OLDEST, &writer, &channel);
+    flow_reader *reader = read_from(channel, NULL, FLOW_READ_AHEAD);
+    pthread_t thread = spawn(flood, NULL);
+    int overtaken = 0;
+    for (int i = 0; i < TAKES; i++) {
+        AWAIT(flow_writer_dropped(writer) > i);
+        int64_t before = flooded;
+        overtaken += take_item(reader).integer > before + 1000;
+    }
+    flow_reader_close(reader);
+    join(thread);
+    flow_writer_close(writer);
+    assert_in_range(overtaken, 0, TAKES / 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        CASE(a_flood_that_drops_the_oldest_lets_the_reader_in),
         CASE(drop_oldest_keeps_the_newest),
         CASE(drop_newest_keeps_the_oldest),
         CASE(block_makes_room_with_each_item_read),

@@ -1,12 +1,13 @@
 import gc
 import itertools
 import os
+import threading
 import time
 
 import psutil
-from chains import run_chain
+from chains import run_chain, sources
 from children import python
-from support import DEADLINE, SOAK_MINUTES
+from support import DEADLINE, SOAK_MINUTES, wait_until
 
 from libflow import jvm
 
@@ -30,6 +31,18 @@ def test_random_chains_keep_every_rule():
             gc.collect()
             jvm.call("java.lang.System#gc")
             print(seed, process.memory_info().rss >> 20, process.num_threads(), process.num_fds())
+
+        def is_clear():
+            gc.collect()
+            jvm.call("java.lang.System#gc")
+            return (
+                not sources and not jvm.call("hosts.Tricks#countUncollected") and count_pool() <= 4
+            )
+
+        def count_pool():
+            return sum(thread.name == "libflow-pool" for thread in threading.enumerate())
+
+        wait_until(lambda: (time.sleep(0.1), is_clear())[1])
 
     output = python(scenario, seconds=SOAK_MINUTES * 60 + 3 * DEADLINE)
     print("seed, resident MiB, threads, descriptors", output, sep="\n")

@@ -5,8 +5,9 @@ import random
 import weakref
 
 import psutil
+import pytest
 from chains import STAGES, PlantedError
-from children import python
+from children import java, python
 from peers import Recorder, Steps
 from support import DEADLINE, repeats, wait_until
 
@@ -95,3 +96,8 @@ def test_memory_stays_flat_over_a_long_stream():
         print(resident_after(repeats(2_000_000, 100_000_000)) - before)
 
     assert int(python(scenario, **LONG)) < 8 << 20  # 4 bytes an item, in the short form
+
+
+@pytest.mark.parametrize(("use", "errors"), [("closed", 0), ("dropped", 0), ("failed", 5)])
+def test_large_python_objects_go_though_the_java_heap_is_idle(use, errors):
+    assert java("LargeObjects", use) == f"{errors}\n"

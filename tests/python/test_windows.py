@@ -61,7 +61,9 @@ def test_a_flat_map_with_a_window_of_one_opens_only_the_next_source(flavour):
         assert settled(lambda: steps.steps) <= 2
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.product(STAGES, ["map", "take", "timeout"]))
+@pytest.mark.parametrize(
+    ("first", "second"), [*itertools.product(STAGES, ["map", "take", "timeout"])]
+)
 def test_a_window_holds_through_two_stages(jvm, first, second):
     steps = Steps()
     stream = STAGES[second](STAGES[first](libflow.publisher(steps.plain, window=2), jvm), jvm)

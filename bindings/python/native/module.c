@@ -84,27 +84,39 @@ static PyMethodDef functions[] = {
 };
 
 static bool add_type(PyObject *module, PyTypeObject **type, PyType_Spec *spec, PyTypeObject *base) {
-    *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
+    if (!*type)
+        *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
     return *type && PyModule_AddType(module, *type) == 0;
 }
 
-PyMODINIT_FUNC PyInit__native(void) {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "libflow._native",
-                                     .m_size = -1, .m_methods = functions};
+static bool is_usable(void) {
+    if (PyInterpreterState_GetID(PyInterpreterState_Get()) != 0)
+        return PyErr_Format(PyExc_ImportError,
+                            "libflow cannot run in a sub-interpreter; import it in the main one. "
+                            "Under mod_wsgi, set WSGIApplicationGroup %%{GLOBAL}");
     if (!flow_version_supports(FLOW_VERSION_MAJOR, FLOW_VERSION_MINOR))
         return PyErr_Format(PyExc_ImportError,
                             "the libflow package is version %d.%d.%d, but this process has loaded "
                             "libflow %s; use the same version of the wheel and the jar",
                             FLOW_VERSION_MAJOR, FLOW_VERSION_MINOR, FLOW_VERSION_PATCH,
                             flow_version());
-    PyObject *module = PyModule_Create(&definition);
-    if (module && add_type(module, &object_type, &object_spec, NULL) &&
-        add_type(module, &buffer_type, &buffer_spec, object_type) &&
-        add_type(module, &port_type, &port_spec, NULL) &&
-        add_type(module, &reader_type, &reader_spec, NULL) &&
-        add_type(module, &next_type, &next_spec, NULL) &&
-        add_type(module, &writer_type, &writer_spec, NULL))
-        return module;
-    Py_XDECREF(module);
-    return NULL;
+    return true;
+}
+
+static int execute(PyObject *module) {
+    bool is_done = is_usable() && add_type(module, &object_type, &object_spec, NULL) &&
+                   add_type(module, &buffer_type, &buffer_spec, object_type) &&
+                   add_type(module, &port_type, &port_spec, NULL) &&
+                   add_type(module, &reader_type, &reader_spec, NULL) &&
+                   add_type(module, &next_type, &next_spec, NULL) &&
+                   add_type(module, &writer_type, &writer_spec, NULL);
+    return is_done ? 0 : -1;
+}
+
+/* In two phases, or a sub-interpreter would get a copy of the module without asking it. */
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, execute}, {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "libflow._native",
+                                     .m_methods = functions, .m_slots = slots};
+    return PyModuleDef_Init(&definition);
 }

@@ -32,7 +32,9 @@ enum hook {
     HOOK_EXPLAIN,
     HOOK_EXCEPTION,
     HOOK_CANCELLED,
-    HOOK_WRITER
+    HOOK_WRITER,
+    HOOK_CONTEXT,
+    HOOK_IS_INTERRUPTION
 };
 extern PyObject *hooks;
 
@@ -158,8 +160,10 @@ typedef struct {
     bool busy;    /* a read is under way, perhaps without the GIL */
     bool stopped; /* cancelled, closed or failed */
     bool closing, ended, on_request;
-    bool exiting;     /* the process's exit has failed it */
-    bool joins_stage; /* on its first read */
+    bool exiting;      /* the process's exit has failed it */
+    bool joins_stage;  /* on its first read */
+    bool checks_loops; /* while it blocks */
+    bool has_seen_loop;
     struct turn gil_turn, loop_turn;
     flow_item items[READER_BATCH];
 } Reader;

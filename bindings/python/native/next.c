@@ -20,6 +20,12 @@ static PyObject *close_next(PyObject *self, PyObject *Py_UNUSED(nothing)) {
 }
 
 static PySendResult resume(Reader *reader, PyObject **result) {
+    if (UNLIKELY(!reader->has_seen_loop)) {
+        if (!(*result = PyObject_CallMethod((PyObject *)reader, "_require_loop", NULL)))
+            return PYGEN_ERROR;
+        Py_DECREF(*result);
+        reader->has_seen_loop = true;
+    }
     if (loop_turn_is_over(&reader->loop_turn)) {
         *result = Py_NewRef(Py_None); /* asyncio runs the task again in its next round */
         return PYGEN_NEXT;

@@ -31,11 +31,34 @@ static flow_status take(void *subject, int64_t timeout) {
     return status;
 }
 
+static flow_status peek(void *self, int64_t timeout) {
+    return flow_reader_take(((Reader *)self)->reader, NULL, 0, NULL, timeout);
+}
+
 static bool join_stage(Reader *self) {
     self->joins_stage = false;
     PyObject *result = PyObject_CallMethod((PyObject *)self, "_join_stage", NULL);
     Py_XDECREF(result);
     return result;
+}
+
+/* Lets Python wait in slices, and raise between them if the stream's event loop cannot run. */
+static PyObject *wait_slice(PyObject *object, PyObject *seconds) {
+    Reader *self = (Reader *)object;
+    int64_t timeout;
+    int status = parse_timeout(seconds, &timeout)
+                     ? wait_without_gil(&self->gil_turn, peek, self, timeout)
+                     : RAISED;
+    return status == RAISED ? NULL
+                            : Py_NewRef(status == FLOW_TIMEOUT ? Py_NotImplemented : Py_None);
+}
+
+static int take_checking_loops(Reader *self, int64_t timeout) {
+    PyObject *seconds =
+        timeout == FLOW_FOREVER ? Py_NewRef(Py_None) : PyFloat_FromDouble((double)timeout / 1e9);
+    PyObject *result = PyObject_CallMethod((PyObject *)self, "_block", "N", seconds);
+    Py_XDECREF(result);
+    return result ? (int)take(self, 0) : RAISED;
 }
 
 static int take_waiting(Reader *self, int64_t timeout) {
@@ -44,7 +67,8 @@ static int take_waiting(Reader *self, int64_t timeout) {
     int status = take(self, timeout ? FLOW_BRIEFLY : 0);
     if (status != FLOW_TIMEOUT || !timeout || timeout == FLOW_BRIEFLY)
         return status;
-    return wait_without_gil(&self->gil_turn, take, self, timeout);
+    return self->checks_loops ? take_checking_loops(self, timeout)
+                              : wait_without_gil(&self->gil_turn, take, self, timeout);
 }
 
 static int raise_cancelled(const char *why) {
@@ -52,9 +76,13 @@ static int raise_cancelled(const char *why) {
     return RAISED;
 }
 
-static void raise_failure(Reader *self, flow_error *error) {
-    self->exiting = flow_error_get(error)->code == FLOW_EEXITING;
-    raise_object(exception_from(error));
+/* False if a signal handler raised first. The next read then finds the failure again. */
+static bool raise_failure(Reader *self, flow_error *error) {
+    PyObject *exception = exception_from(error);
+    bool is_made = exception != NULL;
+    self->exiting = is_made && flow_error_get(error)->code == FLOW_EEXITING;
+    raise_object(exception);
+    return is_made;
 }
 
 NOINLINE int refill(Reader *self, int64_t timeout) {
@@ -67,23 +95,37 @@ NOINLINE int refill(Reader *self, int64_t timeout) {
         self->first_index = self->next_index;
         self->next_index += (int64_t)self->fetched;
     }
+    if (status == FLOW_FAILED && !raise_failure(self, flow_reader_error(self->reader)))
+        status = RAISED;
     if (status == RAISED && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
         stop_at_end(self); /* a traceback may keep the reader for long */
     if (status == FLOW_OK || status == FLOW_TIMEOUT || status == RAISED)
         return status;
-
-    if (status == FLOW_FAILED)
-        raise_failure(self, flow_reader_error(self->reader));
-    else if (status == FLOW_CANCELLED)
+    if (status == FLOW_CANCELLED)
         raise_cancelled("the stream that this one feeds was cancelled");
     self->ended = status == FLOW_END;
     stop_at_end(self);
     return self->ended ? FLOW_END : RAISED;
 }
 
+/* Whether the exception that is set is a signal handler's, and so no fault of the item. */
+static bool was_interrupted(void) {
+    PyObject *exception = take_exception();
+    PyObject *answer = call_hook(HOOK_IS_INTERRUPTION, "(O)", exception);
+    if (answer)
+        raise_object(Py_NewRef(exception));
+    Py_DECREF(exception);
+    Py_XDECREF(answer);
+    return answer != Py_False && !PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+}
+
 static int convert(Reader *self, PyObject **result) {
     const flow_item *item = self->at++;
     *result = decode_item(item, self->depth, self->first_index + (item - self->items));
+    if (UNLIKELY(!*result) && was_interrupted() && !self->stopped) {
+        self->at--;
+        return RAISED;
+    }
     if (UNLIKELY(item->object_count))
         flow_reader_forget(self->reader); /* so that the user's close is the last one */
     if (*result)
@@ -196,6 +238,11 @@ static PyObject *join_stage_when_read(PyObject *self, PyObject *Py_UNUSED(nothin
     Py_RETURN_NONE;
 }
 
+static PyObject *check_loops(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    ((Reader *)self)->checks_loops = true;
+    Py_RETURN_NONE;
+}
+
 static PyObject *cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     stop((Reader *)self);
     Py_RETURN_NONE;
@@ -217,14 +264,20 @@ static PyObject *open_reader(PyObject *type, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!llpi", object_type, &box, &window.items, &window.bytes,
                           &on_request, &depth))
         return NULL;
+    PyObject *context = call_hook(HOOK_CONTEXT, "()");
+    if (!context)
+        return NULL;
     flow_publisher *publisher = unbox_publisher(box);
     Reader *self = (Reader *)PyType_GenericAlloc((PyTypeObject *)type, 0);
     if (self) {
         self->depth = depth;
         self->on_request = on_request;
+        flow_context_set(context == Py_None ? NULL : object_handle(context));
         flow_reader_open(publisher, &window, on_request ? FLOW_ON_REQUEST : FLOW_READ_AHEAD,
                          &self->reader);
+        flow_context_set(NULL);
     }
+    Py_DECREF(context);
     flow_publisher_release(publisher);
     if (self && self->reader)
         return (PyObject *)self;
@@ -245,6 +298,8 @@ static PyMethodDef methods[] = {
     {"_request", request, METH_O},
     {"_watch", watch, METH_VARARGS},
     {"_join_stage_when_read", join_stage_when_read, METH_NOARGS},
+    {"_check_loops", check_loops, METH_NOARGS},
+    {"_wait", wait_slice, METH_O},
     {"_cancel", cancel, METH_NOARGS},
     {"close", close_reader, METH_NOARGS,
      "Cancel the stream, from any thread. A read that waits, or comes later, raises Cancelled."},

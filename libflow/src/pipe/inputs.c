@@ -80,6 +80,10 @@ void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind) {
         input->stage = stage;
         link_before(&stage->inputs, &input->sibling);
         pass_window_on(input);
+        if (input->unclean && stage->unclean && !input->is_adopted && !input->awaiting_stage) {
+            input->awaiting_stage = pipe_retain(stage);
+            stage->unclean++;
+        }
         if (kind == INPUT_THROTTLED)
             input->reader.throttle = pipe_retain(stage);
         if (kind == INPUT_FOLLOWED)
@@ -107,13 +111,43 @@ static void remove_input(struct pipe *input) {
     link_remove(&input->sibling);
 }
 
+/* An input that still runs when its stage has ended was handed on to someone else. */
+static void stop_awaiting_if_running(struct pipe *input) {
+    if (input->awaiting_stage != input->stage || pipe_writer_status(input) != FLOW_OK)
+        return;
+    input->awaiting_stage = NULL;
+    input->stage->unclean--;
+    pipe_release(input->stage); /* not the last reference, which its writer has */
+}
+
+/* Takes `pipe`, and passes the news down the chain of stages. */
+static void count_clean_up(struct pipe *pipe) {
+    for (struct pipe *stage; pipe; pipe = stage) {
+        registry_lock();
+        bool is_clean = --pipe->unclean == 0;
+        stage = is_clean ? pipe->awaiting_stage : NULL;
+        if (is_clean)
+            pipe->awaiting_stage = NULL;
+        registry_unlock();
+        if (is_clean)
+            writer_run_close_hooks(&pipe->writer, true);
+        pipe_release(pipe);
+    }
+}
+
 void inputs_note_closed(struct pipe *pipe, int end) {
+    if (end == WRITER_OPEN) {
+        registry_lock();
+        FOR_EACH_LINK (link, &pipe->inputs) {
+            stop_awaiting_if_running(input_at(link));
+            remove_input(input_at(link));
+        }
+        registry_unlock();
+        count_clean_up(pipe_retain(pipe));
+    }
     registry_lock();
     if (end == READER_OPEN)
         remove_input(pipe);
-    else
-        FOR_EACH_LINK (link, &pipe->inputs)
-            remove_input(input_at(link));
     registry_note_closed(pipe, end);
     registry_unlock();
 }

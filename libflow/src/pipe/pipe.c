@@ -22,6 +22,8 @@ struct pipe *pipe_new(const char *name) {
     memset(pipe, 0, sizeof *pipe);
     atomic_init(&pipe->refs, 2);
     pipe->readable.pipe = pipe->demand.pipe = pipe->cancel.pipe = pipe;
+    pipe->context = flow_object_retain(flow_context_get());
+    pipe->unclean = 1;
     copy_name(pipe->name, sizeof pipe->name, name);
     registry_add(pipe);
     return pipe;
@@ -57,6 +59,7 @@ static void destroy(struct pipe *pipe) {
     notifier_destroy(&pipe->cancel);
     task_release(atomic_load(&pipe->queued_task));
     flow_error_release(atomic_load(&pipe->outcome));
+    flow_object_release(pipe->context);
     free(pipe);
 }
 

@@ -16,6 +16,7 @@
 
 /* Something to do when the writer is closed. */
 struct close_hook {
+    bool awaits_inputs; /* until their sources have cleaned up as well */
     struct close_hook *next;
     void (*run)(struct close_hook *hook);
 };
@@ -88,7 +89,8 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
 
     refcount refs;
     struct queue_shared shared;
-    os_lock head_lock; /* with FLOW_OVERFLOW_DROP_OLDEST the writer pops too */
+    os_lock head_lock;        /* with FLOW_OVERFLOW_DROP_OLDEST the writer pops too */
+    atomic_bool reader_waits; /* for that lock */
 
     /* Guarded by the lock of registry.c. */
     struct link live;
@@ -96,8 +98,12 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct pipe *stage;
     struct link inputs, sibling;
     bool counted_as_drained;
+    bool is_adopted;             /* it was made before its reader, and its writer is the user's */
+    int64_t unclean;             /* its writer if open, and each input that has yet to clean up */
+    struct pipe *awaiting_stage; /* counts it as `unclean` */
     flow_window own_window, inherited_window;
 
+    flow_object *context;
     uint64_t id;
     char name[sizeof((flow_stream_info *)0)->source];
 };
@@ -183,5 +189,6 @@ void writer_finish_or_report(flow_writer *writer, flow_error *error);
 void writer_refuse(flow_writer *writer, flow_error *error);
 
 void writer_add_close_hook(flow_writer *writer, struct close_hook *hook);
+void writer_run_close_hooks(flow_writer *writer, bool inputs_are_clean);
 
 #endif

@@ -50,8 +50,11 @@ static void return_credit(struct pipe *pipe) {
 }
 
 static void lock_head(struct pipe *pipe) {
-    if (PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST)
-        os_lock_acquire(&pipe->head_lock);
+    if (PEEK(pipe->overflow) != FLOW_OVERFLOW_DROP_OLDEST)
+        return;
+    atomic_store(&pipe->reader_waits, true);
+    os_lock_acquire(&pipe->head_lock);
+    atomic_store(&pipe->reader_waits, false);
 }
 
 static void unlock_head(struct pipe *pipe) {

@@ -160,6 +160,9 @@ static void count_drop(flow_writer *writer) { POKE(writer->dropped, PEEK(writer-
 static void drop_oldest(struct pipe *pipe) {
     flow_reader *reader = &pipe->reader;
     struct retired retired = {0};
+    /* A flood would take the lock again and again before a reader that it woke could run. */
+    while (atomic_load(&pipe->reader_waits))
+        os_yield();
     os_lock_acquire(&pipe->head_lock);
     while (!has_room(pipe) && PEEK(reader->taken) < PEEK(pipe->writer.written)) {
         flow_item item;
@@ -316,6 +319,17 @@ void writer_add_close_hook(flow_writer *writer, struct close_hook *hook) {
     writer->close_hooks = hook;
 }
 
+void writer_run_close_hooks(flow_writer *writer, bool inputs_are_clean) {
+    for (struct close_hook **place = &writer->close_hooks, *hook; (hook = *place);) {
+        if (hook->awaits_inputs && !inputs_are_clean) {
+            place = &hook->next;
+        } else {
+            *place = hook->next;
+            hook->run(hook);
+        }
+    }
+}
+
 void flow_writer_close(flow_writer *writer) {
     if (!writer)
         return;
@@ -325,10 +339,7 @@ void flow_writer_close(flow_writer *writer) {
     notifier_disarm(&pipe->demand);
     notifier_disarm(&pipe->cancel);
     flow_writer_finish(writer, &abandoned);
-    for (struct close_hook *hook = writer->close_hooks, *next; hook; hook = next) {
-        next = hook->next;
-        hook->run(hook);
-    }
+    writer_run_close_hooks(writer, false);
     inputs_note_closed(pipe, WRITER_OPEN);
     pipe_release(pipe);
 }

@@ -2,10 +2,13 @@
 
 #include "protocol/emitter.h"
 #include "protocol/subscriber.h"
-#include "value/object.h"
+#include "run/object.h"
 
 static flow_error already_taken = STATIC_ERROR(
     FLOW_EGONE, "this publisher serves one subscriber and has had it; make a new one for each");
+
+static flow_error too_deep = STATIC_ERROR(
+    FLOW_EINVAL, "a stream may have at most 10,000 stages in a row; combine some of them");
 
 static flow_publisher *allocate(const struct publisher_kind *kind, size_t size, const char *prefix,
                                 const char *name, void *context, flow_release_fn release) {
@@ -41,6 +44,7 @@ void *stage_new(const struct publisher_kind *kind, size_t size, const char *name
     }
     stage->upstream = upstream;
     stage->window = upstream->window;
+    stage->depth = upstream->depth + (*name || !kind->subscribe_fused); /* the user's stages */
     return stage;
 }
 
@@ -63,15 +67,29 @@ DISTINCT flow_publisher *flow_publisher_retain(flow_publisher *publisher) {
     return publisher;
 }
 
+/* A publisher may hold others, through its upstream or its items. Those are freed in a loop, since
+ * recursion would overflow the stack on a long chain. */
 void flow_publisher_release(flow_publisher *publisher) {
-    while (publisher && ref_drop(&publisher->refs)) {
-        flow_publisher *upstream = publisher->upstream;
+    enum { MAX_NESTING = 32 };
+    static _Thread_local flow_publisher *unused;
+    static _Thread_local int nesting;
+    if (!publisher || !ref_drop(&publisher->refs))
+        return;
+    flow_publisher *outer = unused;
+    publisher->next_unused = outer;
+    unused = publisher;
+    if (nesting == MAX_NESTING)
+        return;
+    nesting++;
+    while ((publisher = unused) != outer) {
+        unused = publisher->next_unused;
         if (publisher->kind->destroy)
             publisher->kind->destroy(publisher);
         release_context(publisher->release, publisher->context);
+        flow_publisher_release(publisher->upstream);
         free(publisher);
-        publisher = upstream;
     }
+    nesting--;
 }
 
 flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber *subscriber) {
@@ -79,6 +97,8 @@ flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber 
         return FLOW_EINVAL;
     if (!publisher)
         subscriber_refuse(subscriber, &error_no_memory);
+    else if (publisher->depth > FLOW_MAX_STAGES)
+        subscriber_refuse(subscriber, &too_deep);
     else if (publisher->kind->subscribe)
         publisher->kind->subscribe(publisher, subscriber);
     else if (publisher->kind->subscribe_fused)
@@ -89,7 +109,9 @@ flow_status flow_publisher_subscribe(flow_publisher *publisher, flow_subscriber 
 }
 
 void publisher_connect(flow_publisher *publisher, flow_writer *writer) {
-    if (publisher->kind->start)
+    if (publisher->depth > FLOW_MAX_STAGES)
+        writer_refuse(writer, &too_deep);
+    else if (publisher->kind->start)
         publisher->kind->start(publisher, writer);
     else
         feed_start(publisher, writer);

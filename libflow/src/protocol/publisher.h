@@ -28,6 +28,8 @@ struct flow_publisher {
     flow_window window; /* as set on it or before it */
     bool is_trusted;    /* its signals are the core's own, and need no checking */
     flow_publisher *upstream;
+    int64_t depth; /* how many stages lead up to it */
+    flow_publisher *next_unused;
     void *context;
     flow_release_fn release;
 };

@@ -93,6 +93,7 @@ static bool take_as_supervisor(flow_port *port, flow_event *event) {
         *event = (flow_event){.kind = FLOW_EVENT_THREAD};
     }
     os_lock_release(&port->lock);
+    flow_context_set(NULL);
     return grows;
 }
 

@@ -130,6 +130,8 @@ bool port_take_and_unlock(flow_port *port, enum port_take how, flow_event *event
     struct port_entry *entry = port->queued ? dequeue(port, place) : NULL;
     /* This event may take long, and others may have come during the nap. */
     unlock_and_wake(port, is_behind(port) && !port->wants_nap);
+    if (how != TAKE_PLAIN)
+        flow_context_set(entry ? entry->context : NULL);
     if (!entry)
         return false;
     if (how == TAKE_STARVED && entry->starve)
@@ -146,7 +148,7 @@ flow_status flow_port_take(flow_port *port, flow_event *event, int64_t timeout) 
     if (timeout > 0 || timeout == FLOW_FOREVER)
         port_await_event(port, deadline_after(timeout));
     flow_status otherwise = port->shut ? FLOW_END : FLOW_TIMEOUT;
-    return port_take_and_unlock(port, TAKE_OLDEST, event) ? FLOW_OK : otherwise;
+    return port_take_and_unlock(port, TAKE_PLAIN, event) ? FLOW_OK : otherwise;
 }
 
 int flow_port_fd(flow_port *port) {

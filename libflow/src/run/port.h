@@ -13,6 +13,7 @@ struct port_entry {
     /* Called before `done` if no thread can be had for the event. It fails the event's stream, so
      * that handling it runs as little user code as possible. May be NULL. */
     void (*starve)(struct port_entry *entry);
+    flow_object *context; /* borrowed */
 };
 
 /* What pool.c knows of the threads that serve a port. */
@@ -77,7 +78,8 @@ static inline bool port_is_stalled(const flow_port *port, uint64_t taken_before)
     return port->queued && !port->woken && port->taken == taken_before;
 }
 
-enum port_take { TAKE_OLDEST, TAKE_NEWEST, TAKE_STARVED };
+/* All but the first are for a pool, whose thread also gets the entry's context. */
+enum port_take { TAKE_PLAIN, TAKE_OLDEST, TAKE_NEWEST, TAKE_STARVED };
 
 /* Releases the lock. False if there was no event. */
 bool port_take_and_unlock(flow_port *port, enum port_take how, flow_event *event);

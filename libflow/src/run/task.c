@@ -82,6 +82,7 @@ flow_status task_new(size_t size, bool (*function)(struct task *task), struct ta
                       .run = function,
                       .pool = port,
                       .entry = {.event.token = (uintptr_t)task, .done = leave_to_worker, starve}};
+    task->entry.context = flow_object_retain(flow_context_get());
     link_init(&task->alarm);
     return FLOW_OK;
 }
@@ -108,6 +109,8 @@ struct task *task_retain(struct task *task) {
 }
 
 void task_release(struct task *task) {
-    if (task && ref_drop(&task->refs))
-        free(task);
+    if (!task || !ref_drop(&task->refs))
+        return;
+    flow_object_release(task->entry.context);
+    free(task);
 }

@@ -21,7 +21,8 @@ struct task {
 bool task_is_running(void);
 
 /* A zeroed structure of `size` bytes that starts with its task, which is freed with the last
- * reference. The creator's reference is dropped when the task is over. */
+ * reference. The creator's reference is dropped when the task is over. It runs in the context of
+ * the calling thread. */
 flow_status task_new(size_t size, bool (*function)(struct task *task), struct task **result);
 
 /* A port whose events wake the task, which must close it before it is over. */

@@ -1,6 +1,6 @@
 /* Publishers that a runtime serves through its port. */
 #include "protocol/publisher.h"
-#include "value/object.h"
+#include "run/object.h"
 
 static flow_error shut =
     STATIC_ERROR(FLOW_EGONE, "the runtime that serves this publisher has shut down");
@@ -47,7 +47,8 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
                                                             .writer = writer,
                                                             .call = call ? &call->item : NULL},
                                                   entry_done,
-                                                  entry_starve},
+                                                  entry_starve,
+                                                  pipe_of_writer(writer)->context},
                                         .hook.run = free_subscribing,
                                         .publisher = flow_publisher_retain(publisher)};
     writer_add_close_hook(writer, &subscribing->hook);
@@ -58,11 +59,13 @@ static void destroy(flow_publisher *publisher) { item_copy_free(((struct lent *)
 static void release_source(void *source) { flow_object_release(source); }
 
 /* A call that is given a stream is a stage of it. */
-static void inherit_windows(flow_publisher *publisher, const flow_item *call) {
+static void inherit_from_inputs(flow_publisher *publisher, const flow_item *call) {
     for (uint32_t i = 0; i < call->object_count; i++) {
         const flow_publisher *input = flow_object_data(call->objects[i], TYPE_PUBLISHER);
-        if (input)
-            window_narrow(&publisher->window, input->window);
+        if (!input)
+            continue;
+        window_narrow(&publisher->window, input->window);
+        publisher->depth = larger(publisher->depth, input->depth + 1);
     }
 }
 
@@ -84,6 +87,6 @@ flow_publisher *flow_port_publisher(const char *name, flow_object *source, const
         return NULL;
     }
     if (lent && call)
-        inherit_windows(&lent->publisher, call);
+        inherit_from_inputs(&lent->publisher, call);
     return (flow_publisher *)lent;
 }

@@ -1,8 +1,8 @@
 /* Calls a C factory by name, so that a native stream needs no glue in any runtime. */
 #include "os/os.h"
+#include "run/object.h"
 #include "value/error.h"
 #include "value/item.h"
-#include "value/object.h"
 #include <ffi.h>
 
 enum { MAX_ARGUMENTS = 32, MAX_SLOTS = 2 * MAX_ARGUMENTS };

@@ -117,6 +117,7 @@ static bool end_run(struct fan_out *run, flow_error *error) {
 static bool run_fan_out(struct task *task) {
     struct fan_out *run = (struct fan_out *)task;
     flow_publisher *upstream = run->broadcast->publisher.upstream;
+    flow_context_set(NULL); /* a shared run belongs to none of its subscribers */
     admit_arrivals(run);
     everyone_has_room(run);
     if (!run->input && run->count >= run->broadcast->min_subscribers &&

@@ -1,4 +1,5 @@
-/* Lets only so many subscriptions run at once. A permit comes back when its source has cleaned up.
+/* Lets only so many subscriptions run at once. A permit comes back when its source has cleaned up,
+ * and so have the sources before that.
  */
 #include "protocol/publisher.h"
 
@@ -79,7 +80,7 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
     struct waiter *waiter = (struct waiter *)task_retain(task);
     waiter->limit = (struct limit *)flow_publisher_retain(publisher);
     waiter->writer = writer;
-    waiter->hook.run = leave;
+    waiter->hook = (struct close_hook){.awaits_inputs = true, .run = leave};
     writer_add_close_hook(writer, &waiter->hook);
 
     os_lock_acquire(&limit->lock);

@@ -1,6 +1,6 @@
 /* Each step costs the same however many branches there are, as it visits only those with news. */
 #include "protocol/job.h"
-#include "value/object.h"
+#include "run/object.h"
 
 static flow_error not_a_publisher = STATIC_ERROR(
     FLOW_EINVAL, "merge: an item is not a publisher; box each with flow_publisher_box");

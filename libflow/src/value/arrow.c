@@ -1,8 +1,8 @@
 /* Arrow's structures have one owner, while an item may have many readers. So an object keeps the
  * producer's structures, and each reader gets a copy of the tree that points at the same buffers.
  */
+#include "run/object.h"
 #include "value/arrow_abi.h"
-#include "value/object.h"
 
 struct batch {
     struct ArrowSchema schema;

@@ -1,7 +1,7 @@
 #include "value/item.h"
 
+#include "run/object.h"
 #include "value/error.h"
-#include "value/object.h"
 #include <inttypes.h>
 #include <stdio.h>
 

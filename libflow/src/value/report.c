@@ -1,7 +1,7 @@
 /* Errors that have nowhere to go. */
 #include "os/os.h"
+#include "run/object.h"
 #include "value/error.h"
-#include "value/object.h"
 #include <stdio.h>
 
 static os_lock hook_lock;

@@ -1,4 +1,4 @@
-#include "value/object.h"
+#include "run/object.h"
 
 /* The shape follows, and then a snapshot's data. */
 struct tensor {

@@ -5,6 +5,7 @@ import itertools
 import runpy
 import sys
 import threading
+import weakref
 
 from libflow import jvm
 
@@ -54,3 +55,24 @@ def records_from_java(ticks):
     numbers = jvm.publisher("hosts.FullHeap#endless", window=1)
     for tick, number in zip(ticks, numbers, strict=True):
         yield {"tick": tick, "text": jvm.call("java.lang.Long#toString", number)}
+
+
+large_objects = weakref.WeakSet()
+
+
+class Large:
+    def __init__(self):
+        self.data = bytearray(200 << 20)
+        large_objects.add(self)
+
+    def items(self):
+        yield from self.data
+
+
+def count_large():
+    return len(large_objects)
+
+
+def fail_with_large_variable():
+    large = Large()
+    raise ValueError(len(large.data))

@@ -3,17 +3,21 @@
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
-from .._runtime.deadlock import Dependencies, block, refuse_deadlock
+from .._runtime.deadlock import Dependencies, Dependency, block, refuse_deadlock
 from .._streams.delivery import Delivery
 from .._streams.handle import Handle
 from .._streams.publisher import Publisher, wrap
 from .._streams.reader import Reader
-from .._values.objects import ForeignObject, dependencies_of
+from .._values.objects import ForeignObject, dependencies_of, references_in
 from .._values.refusal import RESULT_DEPTH
+
+ROOT_TYPE = "java:org.libflow.calls.Server"
 
 
 class JavaObject(ForeignObject):
     """A Java object. It goes home as itself, and is let go when it is closed or dropped."""
+
+    _given: Dependencies = frozenset()  # of the streams that its methods have been given
 
     @property
     def type_name(self) -> str:
@@ -73,33 +77,37 @@ def _open(
 
 
 def publisher(receiver: JavaObject, name: str, arguments: tuple[object, ...]) -> Publisher[Any]:
-    return wrap(
-        _open(receiver, "publish", name, arguments), dependencies_of((receiver, *arguments))
-    )
+    box = _open(receiver, "publish", name, arguments)
+    return wrap(box, receiver._given | dependencies_of((receiver, *arguments)))
 
 
-def _result(reply: list[Any], dependencies: Dependencies) -> Any:
-    if dependencies and isinstance(reply[0], JavaObject):
-        reply[0]._dependencies = dependencies
+def _result(receiver: JavaObject, reply: list[Any], dependencies: Dependencies) -> Any:
+    """Java may hand back any stream that the call was given, or that the receiver was before."""
+    if dependencies and receiver._type != ROOT_TYPE:
+        receiver._given = receiver._given or frozenset([Dependency()])
+        next(iter(receiver._given)).add_inputs(dependencies)
+    for each in references_in(reply) if dependencies or receiver._given else ():
+        each._dependencies |= dependencies
+        if isinstance(each, Publisher):
+            each._dependencies |= receiver._given
     return reply[0]
 
 
 def call(receiver: JavaObject, operation: str, name: str, arguments: tuple[object, ...]) -> Any:
+    box = _open(receiver, operation, name, arguments)
     dependencies = dependencies_of((receiver, *arguments))
     refuse_deadlock(dependencies, "await jvm.acall")
-    reader = _native.Reader._open(
-        _open(receiver, operation, name, arguments), 0, 0, False, RESULT_DEPTH
-    )
+    reader = _native.Reader._open(box, 0, 0, False, RESULT_DEPTH)
     try:
         reply = block(reader._read, None, dependencies, "await jvm.acall")
         reader._read(None)
     finally:
         reader.close()
-    return _result(reply, dependencies)
+    return _result(receiver, reply, dependencies)
 
 
 async def acall(receiver: JavaObject, name: str, arguments: tuple[object, ...]) -> Any:
     box = _open(receiver, "call", name, arguments)
     with Reader[Any]._open(box, 0, 0, False, RESULT_DEPTH) as reader:
         (reply,) = [each async for each in reader]
-    return _result(reply, dependencies_of((receiver, *arguments)))
+    return _result(receiver, reply, dependencies_of((receiver, *arguments)))

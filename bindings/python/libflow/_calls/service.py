@@ -1,12 +1,12 @@
 """Answers other runtimes' subscriptions to Python objects."""
 
-import contextvars
 import functools
 import importlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from .._core.ffi import lib
+from .._runtime import context
 from .._runtime.deadlock import Dependency
 from .._streams import tasks
 from .._streams.publisher import Start
@@ -21,16 +21,20 @@ class Root:
 def serve(target: object, writer: Writer) -> None:
     writer.dependency = Dependency()
     try:
-        if isinstance(target, Start):
-            target.context.copy().run(target.serve, writer)
-        elif (call := writer.call()) is None:
-            contextvars.Context().run(drive, target, writer)
-        elif writer.is_over():
-            writer.end()
-        else:
-            contextvars.Context().run(_answer, target, writer, *call)
+        context.of_subscriber().run(_serve, target, writer)
     except BaseException as error:
         writer.end(error)
+
+
+def _serve(target: object, writer: Writer) -> None:
+    if isinstance(target, Start):
+        target.serve(writer)
+    elif (call := writer.call()) is None:
+        drive(target, writer)
+    elif writer.is_over():
+        writer.end()
+    else:
+        _answer(target, writer, *call)
 
 
 def _import(module: str) -> object:

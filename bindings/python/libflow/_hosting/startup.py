@@ -4,8 +4,8 @@ from .. import _native
 from .._calls.client import JavaObject
 from .._calls.service import serve
 from .._core.ffi import lib
-from .._runtime import pool
-from .._runtime.exceptions import Cancelled
+from .._runtime import context, pool
+from .._runtime.exceptions import Cancelled, is_interruption
 from .._streams.publisher import wrap
 from .._streams.writer import Writer
 from .._values import objects
@@ -19,7 +19,15 @@ from . import exit, jpype
 
 def connect_layers() -> None:
     _native.set_hooks(
-        simplify, decode_tag, objects.wrapper_of, explain_refusal, from_address, Cancelled, Writer
+        simplify,
+        decode_tag,
+        objects.wrapper_of,
+        explain_refusal,
+        from_address,
+        Cancelled,
+        Writer,
+        context.for_subscription,
+        is_interruption,
     )
     pool.handlers[lib.FLOW_EVENT_SUBSCRIBE] = serve
     objects.wrappers |= {"flow:publisher": wrap, "flow:tensor": Tensor, "java": JavaObject}

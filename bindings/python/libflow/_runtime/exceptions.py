@@ -2,6 +2,7 @@
 
 import os
 import threading
+from types import TracebackType
 
 
 class StreamError(RuntimeError):
@@ -43,3 +44,20 @@ def refuse_if_forked(owner: int) -> None:
         raise StreamError(
             "this stream belongs to the parent process; make a new one here, or use spawn"
         )
+
+
+def traceback_of(error: BaseException) -> TracebackType | None:
+    """Whatever its class overrides."""
+    found: TracebackType | None = vars(BaseException)["__traceback__"].__get__(error)
+    return found
+
+
+def is_interruption(error: BaseException) -> bool:
+    """Whether a signal handler raised it. Only a handler is given the frame that calls it."""
+    entry = traceback_of(error)
+    while entry is not None and entry.tb_next is not None:
+        caller, entry = entry.tb_frame, entry.tb_next
+        for value in list(entry.tb_frame.f_locals.values()):
+            if any(each is caller for each in (value[-1:] if type(value) is tuple else [value])):
+                return True
+    return isinstance(error, KeyboardInterrupt)

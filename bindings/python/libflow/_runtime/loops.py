@@ -76,8 +76,17 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
     return find() if find else None
 
 
+def require_loop() -> asyncio.AbstractEventLoop:
+    if (loop := running_loop()) is None:
+        raise RuntimeError(
+            "libflow can only be awaited on an asyncio event loop. Under Trio, run the blocking "
+            "form on a thread, as in `await trio.to_thread.run_sync(reader.read)`"
+        )
+    return loop
+
+
 def port_of_running_loop() -> LoopPort:
-    loop = asyncio.get_running_loop()
+    loop = require_loop()
     port = _ports.get(id(loop))
     if port is None:
         port = _ports[id(loop)] = LoopPort(loop)
@@ -86,7 +95,7 @@ def port_of_running_loop() -> LoopPort:
 
 def threadsafe_event() -> tuple[asyncio.Event, Callable[[], None]]:
     """An event of the running loop, and a function that sets it from any thread."""
-    loop, event = asyncio.get_running_loop(), asyncio.Event()
+    loop, event = require_loop(), asyncio.Event()
 
     def wake() -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed

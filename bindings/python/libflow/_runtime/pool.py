@@ -1,8 +1,10 @@
 """The threads that take Python's events. The core says when one starts and when it leaves."""
 
+import _thread
 import os
 import threading
 from collections.abc import Callable
+from types import BuiltinFunctionType
 
 from .. import _native
 from .._core.ffi import lib
@@ -34,6 +36,11 @@ def _run(port: Port) -> None:
 
 def pool_port() -> Port:
     global _port
+    if not isinstance(_thread.get_ident, BuiltinFunctionType):
+        raise RuntimeError(
+            "libflow needs real threads, and gevent or eventlet has made greenlets of them; "
+            "patch with thread=False"
+        )
     if _port is None:
         with _lock:
             if _port is None:

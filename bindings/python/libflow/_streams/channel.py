@@ -3,14 +3,17 @@
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 from .. import _native
 from .._core.arguments import overflow_policy, seconds, window_of
 from .._core.ffi import lib
+from .._core.lazy import asyncio
+from .._runtime.deadlock import Dependency
 from .._runtime.exceptions import Cancelled, Exiting, exiting, refuse_if_forked
-from .._runtime.loops import running_loop, threadsafe_event
+from .._runtime.loops import require_loop, running_loop, threadsafe_event
 from .._runtime.pool import pool_port
 from .publisher import CorePublisher, Overflow
 from .writer import Writer
@@ -25,13 +28,17 @@ class Channel(CorePublisher[T]):
     """
 
     def __init__(self, writer: Writer, publisher: _native.Object) -> None:
-        super().__init__(lambda: publisher)
+        writer.keeper = Dependency()
+        super().__init__(publisher, frozenset([writer.keeper]))
         self._writer = writer
         self._closed = False
         self._dropped = 0
         self._lock = threading.Lock()
         self._wakers: set[Callable[[], None]] = set()
         self._token = 0
+        # Waiting senders queue up here, or room for one item would wake all of them.
+        self._threads_turn = threading.RLock()
+        self._tasks_turns = weakref.WeakValueDictionary[int, asyncio.Lock]()
         self._pid = os.getpid()
 
     @property
@@ -50,27 +57,41 @@ class Channel(CorePublisher[T]):
         It raises Cancelled once the consumer has left, and TimeoutError after `timeout` seconds.
         """
         deadline = time.monotonic() + (seconds("timeout", timeout) or 0)
-        while not self._offer(item):
-            if timeout is None and running_loop() is not None:
-                raise RuntimeError(
-                    "the channel is full, and waiting would block the event loop; "
-                    "use `await channel.asend(item)`, or give a timeout"
-                )
-            remaining = None if timeout is None else max(deadline - time.monotonic(), 0)
-            if self._writer.wait(remaining) == lib.FLOW_TIMEOUT:
-                raise TimeoutError(f"the channel stayed full for {timeout} seconds")
+        if self._offer(item):
+            return
+        if timeout is None and running_loop() is not None:
+            raise RuntimeError(
+                "the channel is full, and waiting would block the event loop; "
+                "use `await channel.asend(item)`, or give a timeout"
+            )
+        limit = -1 if timeout is None else min(timeout, threading.TIMEOUT_MAX)
+        if self._threads_turn.acquire(timeout=limit):
+            try:
+                while not (is_sent := self._offer(item)):
+                    remaining = None if timeout is None else max(deadline - time.monotonic(), 0)
+                    if self._writer.wait(remaining) == lib.FLOW_TIMEOUT:
+                        break
+            finally:
+                self._threads_turn.release()
+            if is_sent:
+                return
+        raise TimeoutError(f"the channel stayed full for {timeout} seconds")
 
     async def asend(self, item: T) -> None:
         """As `send`, for a task. If the task is cancelled, the item is not sent."""
-        room, wake = threadsafe_event()
-        while not self._offer(item):
-            room.clear()
-            self._watch(wake)
-            try:
-                await room.wait()
-            finally:
-                with self._lock:
-                    self._wakers.discard(wake)
+        loop = id(require_loop())
+        if loop not in self._tasks_turns and self._offer(item):
+            return
+        async with self._tasks_turns.setdefault(loop, asyncio.Lock()):
+            room, wake = threadsafe_event()
+            while not self._offer(item):
+                room.clear()
+                self._watch(wake)
+                try:
+                    await room.wait()
+                finally:
+                    with self._lock:
+                        self._wakers.discard(wake)
 
     def close(self, error: BaseException | None = None) -> None:
         """End the stream after the items sent, with `error` if given. Closing twice is harmless."""

@@ -7,7 +7,7 @@ from typing import Any
 from .. import _native
 from .._runtime.deadlock import Dependencies
 from .._runtime.error_hook import report
-from .._runtime.exceptions import Exiting
+from .._runtime.exceptions import Exiting, is_interruption
 from .._runtime.pool import pool_port
 from .handle import Handle
 from .protocols import Subscriber
@@ -42,11 +42,11 @@ class Delivery:
             self._subscriber.on_subscribe(self._subscription)
             if not self._reader._watch(self._port, self._token):
                 self._close(None)
-        except Exception as error:
+        except BaseException as error:
+            if not isinstance(error, Exception) or is_interruption(error):
+                self._close(None)
+                raise
             self._abandon(error)
-        except BaseException:
-            self._close(None)
-            raise
         return self._handle
 
     def _drain(self) -> None:

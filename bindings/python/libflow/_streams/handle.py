@@ -25,8 +25,8 @@ class Handle:
         self._cancel = cancel
         self._dependencies = dependencies
         self._pid = os.getpid()
-        self._done = threading.Event()
-        self._wakers: list[Callable[[], None]] = []
+        self._is_done = False
+        self._wakers: set[Callable[[], None]] = set()
         self._signalling: int | None = None
 
     def cancel(self) -> None:
@@ -43,16 +43,24 @@ class Handle:
         except KeyboardInterrupt:
             self.cancel()
             raise
-        return self._done.is_set()
+        return self._is_done
 
     def _attempt(self, timeout: float | None) -> object:
-        return self._done.wait(timeout and min(timeout, threading.TIMEOUT_MAX)) or NotImplemented
+        """An interrupt can leave a threading.Event locked, and then nobody could set it."""
+        done = threading.Lock()
+        done.acquire()
+        self._wakers.add(done.release)
+        try:
+            limit = -1 if timeout is None else min(timeout, threading.TIMEOUT_MAX)
+            return self._is_done or done.acquire(timeout=limit) or NotImplemented
+        finally:
+            self._wakers.discard(done.release)
 
     def __await__(self) -> Generator[Any, None, None]:
         done, wake = threadsafe_event()
-        self._wakers.append(wake)
+        self._wakers.add(wake)
         try:
-            if not self._done.is_set():
+            if not self._is_done:
                 yield from done.wait().__await__()
         except asyncio.CancelledError:
             self.cancel()
@@ -61,6 +69,7 @@ class Handle:
     def _resolve(self, error: BaseException | None) -> None:
         self.error = error
         self._signalling = None
-        self._done.set()
-        while self._wakers:
-            self._wakers.pop()()
+        self._is_done = True
+        wakers, self._wakers = self._wakers, set()
+        for wake in wakers.copy():
+            wake()

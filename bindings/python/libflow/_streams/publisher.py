@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import contextvars
 import functools
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Generic, Literal, TypeAlias, TypeGuard, TypeVar, overload
 
 from .. import _native
 from .._core.arguments import nanoseconds, overflow_policy, whole_number, window_of
+from .._core.ffi import lib
 from .._core.lazy import asyncio
-from .._runtime.deadlock import Dependencies, Dependency
+from .._runtime.deadlock import Dependencies, Dependency, joined
 from .._runtime.exceptions import StreamError
 from .._runtime.loops import running_loop
 from .._runtime.pool import lend
@@ -33,6 +33,7 @@ Source: TypeAlias = Iterable[R] | AsyncIterable[R] | Callable[[], Iterable[R] | 
 
 #: The function of a map or a filter: it gives a tuple of one item, or of none.
 Transform: TypeAlias = Callable[[Any], tuple[object, ...]]
+Transforms: TypeAlias = tuple[Transform, ...]
 
 
 class Publisher(BasePublisher, Generic[T_co]):
@@ -42,6 +43,8 @@ class Publisher(BasePublisher, Generic[T_co]):
     arrives as a list, and a dataclass as a dict. To write the protocol by hand, override
     `subscribe`.
     """
+
+    _depth = 0  # how many stages lead up to it
 
     def subscribe(self, subscriber: Subscriber[T_co] | ForeignObject, /) -> Handle:
         """Start a stream to a Python subscriber or a Java one.
@@ -97,20 +100,18 @@ class Publisher(BasePublisher, Generic[T_co]):
             return source
 
         limit = whole_number("concurrency", concurrency)
-        snapshots = CorePublisher[T_co](
-            self._open, self._dependencies
-        )  # a source may keep its item
+        snapshots = Stage[T_co](self, lambda box: box)  # a source may keep its item
         merged = snapshots.map(source_of)._stage("merge", limit)
-        merged._dependencies |= {inner}
+        merged._dependencies = joined(merged._dependencies | {inner})
         return merged
 
     def merge(self, *others: Publisher[Any]) -> Publisher[Any]:
         """Interleave this stream with `others`, as their items come."""
-        return _merged((self, *others), 1 + len(others))
+        return Merged((self, *others), is_ordered=False)
 
     def concat(self, *others: Publisher[Any]) -> Publisher[Any]:
         """Follow this stream with each of `others` in turn."""
-        return _merged((self, *others), 1)
+        return Merged((self, *others), is_ordered=True)
 
     def batch(self, size: int, *, max_wait: float | None = None) -> Publisher[list[T_co]]:
         """Gather lists of `size` items, cut short `max_wait` seconds after their first."""
@@ -152,76 +153,139 @@ class Publisher(BasePublisher, Generic[T_co]):
         return reader
 
     def _transformed(self, name: str, transform: Transform) -> Publisher[Any]:
-        return PythonPublisher(name, self, self._dependencies, (transform,))
+        if type(self)._open is not Publisher._open:
+            return Transformed(name, self, (transform,))
+        start = Start(lambda writer: Feed(writer).subscribe_to(self), (transform,))
+        return PythonPublisher(name, start, self._dependencies)
 
     def _windowed(self, window: int | None, window_bytes: int | None) -> Publisher[T_co]:
         is_default = window is None and window_bytes is None
         return self if is_default else self.hop(window=window, window_bytes=window_bytes)
 
     def _stage(self, name: str, *settings: int) -> Publisher[Any]:
-        return CorePublisher(
-            lambda: _native.stage(self._open(), name, *settings), self._dependencies
-        )
+        return Stage(self, lambda box: _native.stage(box, name, *settings))
 
 
 class CorePublisher(Publisher[T_co]):
-    """A publisher of the core's. It makes its core object for each use, so it survives fork."""
+    """A publisher that the core has already."""
 
-    def __init__(
-        self, make: Callable[[], _native.Object], dependencies: Dependencies = frozenset()
-    ) -> None:
-        self._make = make
+    def __init__(self, box: _native.Object, dependencies: Dependencies = frozenset()) -> None:
+        self._box = box
         self._dependencies = dependencies
 
     def _open(self) -> _native.Object:
-        return self._make()
+        return self._box
 
 
 def wrap(box: _native.Object, dependencies: Dependencies = frozenset()) -> Publisher[Any]:
-    return CorePublisher(lambda: box, dependencies)
+    return CorePublisher(box, dependencies)
+
+
+class Stage(Publisher[T_co]):
+    """It makes the core's publisher for each use, so that it survives fork."""
+
+    def __init__(
+        self, upstream: Publisher[Any], follow: Callable[[_native.Object], _native.Object]
+    ) -> None:
+        self._upstream = upstream
+        self._follow = follow
+        self._dependencies = upstream._dependencies
+        self._depth = _checked_depth(upstream._depth + 1)
+
+    def _open(self) -> _native.Object:
+        stages: list[Stage[Any]] = [self]
+        while isinstance(source := stages[-1]._upstream, Stage):
+            stages.append(source)
+        box = source._open()
+        for stage in reversed(stages):
+            box = stage._follow(box)
+        return box
+
+
+class Transformed(Stage[T_co]):
+    """Maps and filters, on the thread of a feed from another publisher."""
+
+    def __init__(self, name: str, upstream: Publisher[Any], transforms: Transforms) -> None:
+        def follow(box: _native.Object) -> _native.Object:
+            start = Start(lambda writer: Feed(writer).subscribe_to(wrap(box)), transforms)
+            return start.box(name, box)  # as the call's argument, it passes its window on
+
+        super().__init__(upstream, follow)
+        self._depth = _checked_depth(upstream._depth + len(transforms))
+        self._name = name
+        self._transforms = transforms
+
+    def _transformed(self, name: str, transform: Transform) -> Publisher[Any]:
+        return Transformed(self._name, self._upstream, (*self._transforms, transform))
 
 
 class PythonPublisher(Publisher[T_co]):
-    """Python code serves each subscription: a function, or a feed from another publisher."""
+    """Python code serves each subscription, and runs the maps and filters that follow it."""
 
-    def __init__(
-        self,
-        name: str,
-        source: Callable[[Writer], None] | Publisher[Any],
-        dependencies: Dependencies,
-        transforms: tuple[Transform, ...] = (),
-    ) -> None:
+    def __init__(self, name: str, start: Start, dependencies: Dependencies) -> None:
         self._name = name
-        self._source = source
+        self._start = start
         self._dependencies = dependencies
-        self._transforms = transforms
+        self._depth = _checked_depth(len(start.transforms))
 
     def _open(self) -> _native.Object:
-        # As the call's argument, the core's publisher passes its window on.
-        box = self._source._open() if isinstance(self._source, CorePublisher) else None
-        source = wrap(box) if box else self._source
-
-        def serve(writer: Writer) -> None:
-            if self._transforms:
-                writer.set_transform(functools.partial(_apply, self._transforms))
-            Feed(writer).subscribe_to(source) if isinstance(source, Publisher) else source(writer)
-
-        return Start(serve).box(self._name, box)
+        return self._start.box(self._name)
 
     def _transformed(self, name: str, transform: Transform) -> Publisher[Any]:
-        transforms = *self._transforms, transform
-        return PythonPublisher(self._name, self._source, self._dependencies, transforms)
+        start = Start(self._start.fill, (*self._start.transforms, transform))
+        return PythonPublisher(self._name, start, self._dependencies)
+
+
+class Merged(Publisher[Any]):
+    """A merge or a concatenation. One that is a part of its like gives its own parts instead."""
+
+    def __init__(self, parts: tuple[Publisher[Any], ...], *, is_ordered: bool) -> None:
+        self._parts = [each if isinstance(each, Publisher) else publisher(each) for each in parts]
+        self._is_ordered = is_ordered
+        self._dependencies = joined(dependencies_of(self._parts))
+        self._depth = _checked_depth(
+            max(each._depth + (not self._is_like(each)) for each in self._parts)
+        )
+
+    def _is_like(self, part: Publisher[Any]) -> TypeGuard[Merged]:
+        return isinstance(part, Merged) and part._is_ordered == self._is_ordered
+
+    def _open(self) -> _native.Object:
+        parts: list[Publisher[Any]] = []
+        pending: list[Publisher[Any]] = [self]
+        while pending:
+            if self._is_like(part := pending.pop()):
+                pending += reversed(part._parts)
+            else:
+                parts.append(part)
+        return _native.stage(
+            publisher(parts)._open(), "merge", 1 if self._is_ordered else len(parts)
+        )
 
 
 class Start:
-    """What is lent for a Python publisher: how to serve a subscription, and in which context."""
+    """What is lent for a Python publisher: how to serve a subscription."""
 
-    def __init__(self, serve: Callable[[Writer], None]) -> None:
-        self.serve = serve
-        self.context = contextvars.copy_context()
+    def __init__(self, fill: Callable[[Writer], None], transforms: Transforms = ()) -> None:
+        self.fill = fill
+        self.transforms = transforms
+
+    def serve(self, writer: Writer) -> None:
+        if self.transforms:
+            writer.set_transform(functools.partial(_apply, self.transforms))
+        self.fill(writer)
 
     def box(self, name: str, call: object = None) -> _native.Object:
         return _native.port_publisher(name, lend(self), call)
+
+
+def _checked_depth(depth: int) -> int:
+    if depth > lib.FLOW_MAX_STAGES:
+        raise ValueError(
+            f"a stream may have at most {lib.FLOW_MAX_STAGES:,} stages in a row; "
+            "combine some of them"
+        )
+    return depth
 
 
 def _check_function(stage: str, function: object) -> None:
@@ -231,17 +295,11 @@ def _check_function(stage: str, function: object) -> None:
         raise TypeError(f"{stage} does not await; publish an async generator instead")
 
 
-def _apply(transforms: tuple[Transform, ...], value: object) -> tuple[object, ...]:
+def _apply(transforms: Transforms, value: object) -> tuple[object, ...]:
     items: tuple[object, ...] = (value,)
     for transform in transforms:
         items = items and transform(*items)
     return items
-
-
-def _merged(parts: tuple[Publisher[Any], ...], concurrency: int) -> Publisher[Any]:
-    merged = publisher([publisher(part) for part in parts])._stage("merge", concurrency)
-    merged._dependencies = dependencies_of(parts)
-    return merged
 
 
 @overload
@@ -279,7 +337,7 @@ def _publish(source: Any, dependency: Dependency) -> Publisher[Any]:
         name = source._type.partition(":")[2]
         return wrap(_native.port_publisher(name, source, None), source._dependencies)
     if isinstance(source, Publisher):
-        return CorePublisher(source._open, source._dependencies)
+        return Stage(source, lambda box: box)
     is_factory = not is_source(source)
     if is_factory and not callable(source):
         raise TypeError(
@@ -303,4 +361,4 @@ def _publish(source: Any, dependency: Dependency) -> Publisher[Any]:
         else:
             drive(source, writer)
 
-    return PythonPublisher(name, serve, frozenset([dependency]))
+    return PythonPublisher(name, Start(serve), frozenset([dependency]))

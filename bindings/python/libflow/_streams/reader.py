@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 from .. import _native
 from .._core.arguments import seconds, whole_number
 from .._core.lazy import asyncio
-from .._runtime.deadlock import Dependencies, block
-from .._runtime.exceptions import Exiting
-from .._runtime.loops import LoopPort, port_of_running_loop, running_loop
+from .._runtime.deadlock import Dependencies, block, may_deadlock
+from .._runtime.exceptions import Exiting, is_interruption
+from .._runtime.loops import LoopPort, port_of_running_loop, require_loop, running_loop
 from .._values.objects import BasePublisher
 from .writer import current
 
@@ -41,7 +41,7 @@ class Reader(_native.Reader, Generic[T_co]):
 
         After `timeout` seconds it raises TimeoutError, and the stream goes on.
         """
-        item: T_co | None = self._read_blocking(seconds("timeout", timeout))
+        item: T_co | None = self._read(seconds("timeout", timeout))
         if item is NotImplemented:
             raise TimeoutError(f"no item came within {timeout} seconds")
         return item
@@ -65,8 +65,10 @@ class Reader(_native.Reader, Generic[T_co]):
     async def __aexit__(self, *exception: object) -> None:
         self.close()
 
-    def _read_blocking(self, timeout: float | None) -> Any:
-        return block(self._read, timeout, self._dependencies, "async for")
+    _require_loop = staticmethod(require_loop)
+
+    def _block(self, timeout: float | None) -> None:
+        block(self._wait, timeout, self._dependencies, "async for")
 
     def _join_stage(self) -> None:
         if current.stage is not None and not current.stage.is_over():
@@ -92,20 +94,11 @@ class Reader(_native.Reader, Generic[T_co]):
         return next(future.__await__())
 
 
-class _LoopReader(Reader[T_co]):
-    """Opened on an event loop, which a blocking read might leave with nobody to feed it."""
-
-    def __next__(self) -> T_co:
-        item: T_co | None = self._read_blocking(None)
-        if item is None:
-            raise StopIteration
-        return item
-
-
 def open_reader(publisher: BasePublisher, window: tuple[int, int] = (0, 0)) -> Reader[Any]:
-    kind: type[Reader[Any]] = _LoopReader if publisher._dependencies and running_loop() else Reader
-    reader = kind._open(publisher._open(), *window, False, 0)
+    reader: Reader[Any] = Reader._open(publisher._open(), *window, False, 0)
     reader._dependencies = publisher._dependencies
+    if may_deadlock(reader._dependencies, running_loop()):
+        reader._check_loops()
     return reader
 
 
@@ -133,21 +126,23 @@ class Batches(Generic[T_co]):
                 if self._batch and self._max_wait is not None:
                     deadline = deadline or time.monotonic() + self._max_wait
                     timeout = max(deadline - time.monotonic(), 0)
-                item = self._reader._read_blocking(timeout)
+                item = self._reader._read(timeout)
                 if item is None or item is NotImplemented:
                     break
                 self._batch.append(item)
         except Exception as error:
+            if is_interruption(error):
+                raise
             self._error.append(error)
         return self._take_batch(StopIteration)
 
     async def __anext__(self) -> list[T_co]:
-        limit = asyncio.timeout(None)
+        loop, limit = require_loop(), asyncio.timeout(None)
         try:
             async with limit:
                 while len(self._batch) < self._size and not self._error:
                     if self._batch and self._max_wait is not None and limit.when() is None:
-                        limit.reschedule(asyncio.get_running_loop().time() + self._max_wait)
+                        limit.reschedule(loop.time() + self._max_wait)
                     self._batch.append(await anext(self._reader))
         except StopAsyncIteration:
             pass

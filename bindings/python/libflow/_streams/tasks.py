@@ -36,8 +36,8 @@ class Run:
                 return bool(status == lib.FLOW_OK)
 
     def listen_for_cancel(self) -> None:
-        task = cast("asyncio.Task[Any]", asyncio.current_task())
-        self._cancel_token = self._port.listen(task.cancel)
+        self.task = cast("asyncio.Task[Any]", asyncio.current_task())
+        self._cancel_token = self._port.listen(self.task.cancel)
         self.writer.watch_cancel(self._port, self._cancel_token)
 
     def ignore_cancel(self) -> None:
@@ -105,8 +105,13 @@ async def _guard(body: Body, source: object, run: Run) -> BaseException | None:
     try:
         run.listen_for_cancel()
         await body(source, run)
-    except (asyncio.CancelledError, GeneratorExit):
-        raise
+    except asyncio.CancelledError as cancelled:
+        if run.task.cancelling() or run.writer.is_over():
+            raise
+        # As itself, it would pass for a cancellation of the consumer's task.
+        failure = RuntimeError(f"the source awaited something that was cancelled: {cancelled!r}")
+        failure.__cause__ = cancelled
+        return failure
     except BaseException as error:
         return error
     finally:
@@ -137,5 +142,6 @@ def start(body: Body, source: object, writer: Writer) -> None:
         _begin(body, source, writer)
 
     if_dropped = weakref.finalize(begin, lambda: writer.end(LoopGoneError()))
+    if_dropped.atexit = False  # exit ends the stream in its own way, which is silent
     with contextlib.suppress(RuntimeError):  # a loop that has closed, or will, drops the call
         loop.call_soon_threadsafe(begin)

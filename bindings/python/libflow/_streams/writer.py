@@ -12,6 +12,7 @@ from .._values.errors import to_address
 
 class Writer(_native.Writer):
     dependency: Dependency
+    keeper: Dependency | None = None  # of its error
     token = 0  # of its watch for demand
     _inputs: tuple[weakref.ref[_native.Reader], ...] = ()
 
@@ -26,7 +27,7 @@ class Writer(_native.Writer):
 
     def finish(self, error: BaseException | None, *, abort: bool = False) -> None:
         """End the stream. To abort is to do so when the source does not know, which cancels it."""
-        is_in_time = not self.is_over() and self._finish(to_address(error), abort)
+        is_in_time = not self.is_over() and self._finish(to_address(error, self.keeper), abort)
         if error is not None and not is_in_time:
             report_after_cancel(error)
 

@@ -1,12 +1,16 @@
 """Exceptions, to and from the core's errors."""
 
-from typing import Any
+import contextlib
+import weakref
+from typing import Any, NamedTuple
 
 from .. import _native
 from .._core.ffi import Pointer, address_of, c_string, ffi, lib, pointer_to, text
 from .._core.lazy import traceback
-from .._runtime.exceptions import Cancelled, LoopGoneError, StreamError, exiting
+from .._runtime.deadlock import Dependency
+from .._runtime.exceptions import Cancelled, LoopGoneError, StreamError, exiting, traceback_of
 from .._runtime.pool import lend
+from .tracebacks import drop_variables
 
 MAX_CAUSES = 64
 FRAMES_SHOWN = 8
@@ -39,6 +43,17 @@ class JavaError(Exception):
         return type(self), self.args  # the original stays in this process
 
 
+class _KeptBy(NamedTuple):
+    """Lent in place of an exception whose frames are still running, and may hold its stream."""
+
+    keeper: weakref.ref[Dependency]
+    position: int
+
+    def exception(self) -> object:
+        chain = getattr(self.keeper(), "kept", None)
+        return chain and chain[self.position]
+
+
 def type_name(value: object) -> str:
     kind = type(value)
     return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
@@ -57,30 +72,52 @@ def _chain(error: BaseException | None) -> list[BaseException]:
 def message_of(error: BaseException) -> str:
     try:
         return str(error)
-    except Exception as unprintable:
+    except BaseException as unprintable:
         return f"(its message cannot be read: {type_name(unprintable)})"
 
 
-def _convert(error: BaseException, cause: Pointer) -> Pointer:
+def _trace_of(error: BaseException) -> str:
+    """Without its causes, since each of those has a trace of its own."""
+    frames = "".join(traceback.format_tb(traceback_of(error)))
+    with contextlib.suppress(BaseException):
+        if isinstance(error, BaseExceptionGroup):
+            return "".join(traceback.format_exception(error, chain=False))
+    summary = f"{type_name(error)}: {message_of(error)}".removesuffix(": ")
+    with contextlib.suppress(BaseException):
+        summary = "\n".join([summary, *getattr(error, "__notes__", ())])
+    return f"Traceback (most recent call last):\n{frames}" * bool(frames) + f"{summary}\n"
+
+
+def _convert(error: BaseException, origin: object, trace: str, cause: Pointer) -> Pointer:
     if isinstance(error, JavaError) and error._origin:
         return error._origin
     if isinstance(error, LoopGoneError):
         plain = lib.flow_error_new(lib.FLOW_CANCELLED, c_string(str(error)))
         return ffi.gc(plain, lib.flow_error_release)
-    trace = "".join(traceback.format_exception(error))
     strings = [c_string(each) for each in (message_of(error), type_name(error), trace)]
-    origin = lend(error)
-    fields = lib.FLOW_FAILED, *strings, cause, pointer_to(origin._address)
+    lent = lend(origin)
+    fields = lib.FLOW_FAILED, *strings, cause, pointer_to(lent._address)
     info = ffi.new("flow_error_info *", fields)
     return ffi.gc(lib.flow_error_from(info), lib.flow_error_release)
 
 
-def to_address(error: BaseException | None) -> int:
-    """A new reference to a flow_error, or 0."""
-    converted = ffi.NULL
-    for link in reversed(_chain(error)):
-        converted = _convert(link, converted)
-    return address_of(lib.flow_error_retain(converted)) if converted else 0
+def to_address(error: BaseException | None, keeper: Dependency | None = None) -> int:
+    """A new reference to a flow_error, or 0. With a `keeper`, the core does not keep `error`."""
+    if error is None:
+        return 0
+    chain = [error]
+    with contextlib.suppress(BaseException):  # its class may override any attribute
+        chain = _chain(error)
+        if keeper is None:
+            drop_variables(error, MAX_CAUSES)
+    if keeper is not None:
+        keeper.kept = chain
+    converted, trace = ffi.NULL, ""
+    for position, link in reversed([*enumerate(chain)]):
+        origin = link if keeper is None else _KeptBy(weakref.ref(keeper), position)
+        trace = f"{trace}\nThat led to:\n\n" * bool(trace) + _trace_of(link)
+        converted = _convert(link, origin, trace, converted)
+    return address_of(lib.flow_error_retain(converted))
 
 
 def _users_frames(trace: str) -> list[str]:
@@ -113,7 +150,9 @@ def _foreign(error: Pointer, info: Pointer) -> BaseException:
 
 def _from_core(error: Pointer, causes: int) -> BaseException:
     info = lib.flow_error_get(error)
-    if isinstance(original := _native.reclaim(address_of(info.origin)), BaseException):
+    original = _native.reclaim(address_of(info.origin))
+    original = original.exception() if isinstance(original, _KeptBy) else original
+    if isinstance(original, BaseException):
         return original
     exception = _foreign(error, info)
     if info.cause and causes:

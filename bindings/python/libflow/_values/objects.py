@@ -1,7 +1,7 @@
 """Values that cross by reference, other than tensors."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from .. import _native
@@ -40,9 +40,20 @@ def batch_of(capsules: tuple[object, object]) -> ArrowBatch:
     return batch
 
 
+def references_in(values: Iterable[object]) -> Iterator[BasePublisher | ForeignObject]:
+    """Also inside lists and dicts, which must have been found fit to cross."""
+    for value in values:
+        if isinstance(value, BasePublisher | ForeignObject):
+            yield value
+        elif isinstance(value, list | tuple | dict) or hasattr(value, "__dataclass_fields__"):
+            fields = getattr(value, "__dict__", {}) if not isinstance(value, Collection) else value
+            parts = fields.values() if isinstance(fields, dict) else fields
+            if not {*map(type, parts)} <= {int, float, str, bytes, bool, type(None)}:
+                yield from references_in(parts)
+
+
 def dependencies_of(values: Iterable[object]) -> Dependencies:
-    known = (each for each in values if isinstance(each, BasePublisher | ForeignObject))
-    return frozenset().union(*(each._dependencies for each in known))
+    return frozenset().union(*(each._dependencies for each in references_in(values)))
 
 
 #: By an object's type or runtime: a subclass of Object, or a function that takes an Object.

@@ -1,5 +1,6 @@
 """The message for a value that cannot cross."""
 
+from .._runtime.exceptions import is_interruption
 from .errors import message_of
 
 # The levels that wrap a call's arguments and its result, as in native.h.
@@ -23,6 +24,9 @@ def explain_refusal(
     error: BaseException, path: list[object] | None, depth: int, index: int
 ) -> BaseException:
     """Such as "item 41, at ['user']['name']: lone surrogate"."""
+    for raised in error, error.__context__:
+        if raised is not None and is_interruption(raised):
+            return raised
     if not isinstance(error, Exception) or isinstance(error, MemoryError):
         return error
     subject, steps = _subject(path or [], depth, index)

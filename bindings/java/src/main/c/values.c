@@ -1,6 +1,8 @@
 /* Memory, objects and errors. */
 #include "shim.h"
 
+#include <malloc.h>
+
 #define TYPE_ERROR "java-binding:error"
 
 char *copy_bytes(JNIEnv *env, jbyteArray array) {
@@ -28,6 +30,11 @@ jlongArray new_longs(JNIEnv *env, const jlong *values, jsize count) {
 }
 
 NATIVE(jlong, version) { return handle(flow_version()); }
+
+NATIVE(jlong, nativeMemory) {
+    struct mallinfo2 usage = mallinfo2();
+    return (jlong)(usage.uordblks + usage.hblkhd);
+}
 
 NATIVE(jbyteArray, cString, jlong text) {
     return new_bytes(env, pointer(text), strlen(pointer(text)));

@@ -1,6 +1,7 @@
 package org.libflow;
 
 import org.libflow.calls.Client;
+import org.libflow.runtime.MemoryPressure;
 import org.libflow.values.Wrappers.Foreign;
 
 /**
@@ -57,10 +58,14 @@ public final class PythonObject implements AutoCloseable {
                     core.ref(), "process", type, method, Client.prepend(input, arguments))));
   }
 
-  /** Lets the object go. Publishers made from it go on working. Closing twice is harmless. */
+  /**
+   * Lets the object go, or leaves it to the publishers made from it, which go on working until they
+   * are collected. Closing twice is harmless.
+   */
   @Override
   public void close() {
     core.ref().close();
+    MemoryPressure.check(); // a publisher that nobody holds any more may still have it
   }
 
   @Override

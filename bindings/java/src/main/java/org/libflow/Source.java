@@ -82,7 +82,7 @@ public final class Source<T> implements Flow.Publisher<T> {
 
   private Source<T> derived(long publisher) {
     return new Source<>(
-        new CorePublisher(new Ref(publisher, "publisher"), core.type(), core.executor()));
+        new CorePublisher(new Ref(publisher, Ref.PUBLISHER), core.type(), core.executor()));
   }
 
   private static long atLeastOne(long value, String what) {

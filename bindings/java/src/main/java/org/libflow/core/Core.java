@@ -87,6 +87,9 @@ public final class Core {
 
   public static native long version();
 
+  /** The bytes that the whole process has from malloc. */
+  public static native long nativeMemory();
+
   public static native byte[] cString(long address);
 
   public static native void copyOut(long address, byte[] to, int size);

@@ -40,6 +40,11 @@ public final class ErrorHook {
   public static void reportAfterCancel(Throwable error) {
     try {
       if (isCausedByCancel(error)) {
+        for (Throwable fromCleanUp : error.getSuppressed()) {
+          if (!isCausedByCancel(fromCleanUp)) {
+            report(fromCleanUp);
+          }
+        }
         return;
       }
     } catch (OutOfMemoryError full) {
@@ -65,7 +70,7 @@ public final class ErrorHook {
   public static Throwable causeOf(Throwable error) {
     try {
       return error.getCause();
-    } catch (RuntimeException | Error unreadable) {
+    } catch (Throwable unreadable) {
       return null;
     }
   }

@@ -7,6 +7,9 @@ import org.libflow.core.Core;
 public final class Ref {
   public static final Cleaner CLEANER = Cleaner.create();
 
+  /** What most streams have one of. It holds no more than the objects that it was made from. */
+  public static final String PUBLISHER = "publisher";
+
   private record Release(long object) implements Runnable {
     @Override
     public void run() {
@@ -23,6 +26,9 @@ public final class Ref {
     this.object = Core.allocated(object);
     this.what = what;
     this.cleanable = releaseWith(this, object);
+    if (!what.equals(PUBLISHER)) {
+      MemoryPressure.check();
+    }
   }
 
   /** Takes the reference, and drops it once {@code holder} is unreachable. */

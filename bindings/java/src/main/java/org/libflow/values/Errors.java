@@ -40,7 +40,7 @@ public final class Errors {
     try {
       message = error.getMessage();
       error.printStackTrace(new PrintWriter(trace));
-    } catch (RuntimeException | Error unprintable) {
+    } catch (Throwable unprintable) {
       message = "(its message cannot be read: " + unprintable.getClass().getName() + ")";
     }
     try (Ref.Held origin = LentObject.lend(error, null)) {

@@ -28,7 +28,7 @@ public abstract class Wrappers {
   public record CorePublisher(Ref ref, Type type, Executor executor) {
     /** Takes {@code publisher}. */
     public CorePublisher(long publisher, Type type) {
-      this(new Ref(publisher, "publisher"), type, null);
+      this(new Ref(publisher, Ref.PUBLISHER), type, null);
     }
 
     public CorePublisher withType(Type itemType) {

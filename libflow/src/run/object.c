@@ -1,4 +1,4 @@
-#include "value/object.h"
+#include "run/object.h"
 
 /* Keeps the sum of any number of weights far from overflow. */
 static const size_t MAX_WEIGHT = (size_t)1 << 40;

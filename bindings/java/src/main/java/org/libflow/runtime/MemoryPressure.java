@@ -1,0 +1,79 @@
+package org.libflow.runtime;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.libflow.core.Core;
+
+/**
+ * Makes native memory count towards a collection. A small Java object may be all that keeps a large
+ * Python one, and the JVM would see no reason to look for it.
+ */
+public final class MemoryPressure extends Thread {
+  private static final long MIN_GROWTH = 64 << 20;
+  private static final long MIN_PAUSE = TimeUnit.MILLISECONDS.toNanos(100);
+
+  /** Each pause is this many times as long as the work before it. */
+  private static final int PAUSE_FACTOR = 20;
+
+  /** Not 0 while there is a thread, which looks again if it has changed. */
+  private static final AtomicInteger changes = new AtomicInteger();
+
+  /** What the process needs anyway, as far as collections that freed nothing have shown. */
+  private static long usual = Core.nativeMemory();
+
+  private static long lastRise;
+
+  private MemoryPressure() {
+    super(null, null, "libflow-memory", 0, false);
+    setDaemon(true);
+    setContextClassLoader(null);
+  }
+
+  /** Says that Java may now have garbage that holds another runtime's memory. */
+  public static void check() {
+    if (changes.get() < 2 && changes.getAndIncrement() == 0) {
+      try {
+        new MemoryPressure().start();
+      } catch (OutOfMemoryError refused) {
+        changes.set(0);
+      }
+    }
+  }
+
+  @Override
+  public void run() {
+    do {
+      pause(MIN_PAUSE); // for a stream that is just ending
+      changes.set(1);
+      long start = System.nanoTime();
+      Runtime jvm = Runtime.getRuntime();
+      long before = Core.nativeMemory();
+      // A collection costs as much as the heap holds, so a fuller one must stand to gain more.
+      boolean collects =
+          before - usual > Math.max(MIN_GROWTH, jvm.totalMemory() - jvm.freeMemory());
+      if (collects) {
+        jvm.gc();
+      }
+      pause(Math.max(MIN_PAUSE, PAUSE_FACTOR * (System.nanoTime() - start)));
+      if (collects) {
+        learn(before, Core.nativeMemory());
+      }
+    } while (!changes.compareAndSet(1, 0));
+  }
+
+  /** Memory that stays, or that comes and goes by itself, must stop causing collections. */
+  private static void learn(long before, long after) {
+    boolean wasUseful = before - after > MIN_GROWTH / 2;
+    long rise = wasUseful ? -lastRise : (before - usual) / (changes.get() == 1 ? 4 : 16);
+    usual += rise;
+    lastRise = Math.max(rise, 0);
+  }
+
+  private static void pause(long nanoseconds) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanoseconds);
+    } catch (InterruptedException ignored) {
+      // The next look only comes sooner.
+    }
+  }
+}

@@ -1,0 +1,124 @@
+"""Long chains and long queues work, or are refused at a stated limit."""
+
+import asyncio
+import functools
+import threading
+
+import pytest
+from support import DEADLINE, wait_until
+
+import libflow
+
+LIMIT = 10_000
+STAGES = {
+    "take": lambda stream: stream.take(9),
+    "map": lambda stream: stream.map(int),
+    "hop": lambda stream: stream.hop(),
+    "timeout": lambda stream: stream.timeout(DEADLINE),
+}
+
+
+def chained(stage, count):
+    return functools.reduce(lambda stream, _: stage(stream), range(count), libflow.publisher([1]))
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_chain_works_up_to_the_limit_and_is_refused_past_it(name):
+    longest = chained(STAGES[name], LIMIT)
+    assert list(longest) == [1]
+    with pytest.raises(ValueError, match="at most 10,000 stages"):
+        STAGES[name](longest)
+
+
+@pytest.mark.parametrize(
+    "target", [("libflow.so.1", "flow_take"), ("libflow.so.1", "flow_limit"), None]
+)
+def test_a_chain_that_only_the_core_can_count_is_refused_and_freed(jvm, target):
+    def stage(stream):
+        if target:
+            return libflow.native(*target, stream, 9)
+        return jvm.publisher("fixtures.Relay#new", stream)
+
+    with pytest.raises(ValueError, match="at most 10,000 stages"):
+        list(chained(stage, 5 * LIMIT))
+
+
+@pytest.mark.parametrize(
+    "fold",
+    [
+        lambda whole, part: whole.concat(part),
+        lambda whole, part: part.concat(whole),
+        lambda whole, part: whole.merge(part),
+    ],
+)
+def test_folded_streams_are_one_stage(fold):
+    stream = functools.reduce(fold, (libflow.publisher([n]) for n in range(LIMIT + 1)))
+    assert sorted(stream) == list(range(LIMIT + 1))
+
+
+def test_tasks_that_wait_for_a_channel_send_in_order_and_are_woken_one_by_one():
+    async def main():
+        channel = libflow.channel(window=1)
+        senders = [asyncio.create_task(channel.asend(Item(n))) for n in range(500)]
+        await asyncio.sleep(0)
+        senders[7].cancel()
+        return [item["number"] async for item in channel.take(499)]
+
+    offers = []
+
+    class Item(dict):
+        def __init__(self, number):
+            super().__init__(number=number)
+
+        def items(self):
+            offers.append(None)
+            return super().items()
+
+    assert asyncio.run(main()) == [n for n in range(500) if n != 7]
+    assert 499 <= len(offers) <= 3 * 500
+
+
+def test_threads_that_wait_for_a_channel_all_send_or_time_out():
+    channel = libflow.channel(window=1)
+    senders = [threading.Thread(target=channel.send, args=[n]) for n in range(100)]
+    for sender in senders:
+        sender.start()
+    wait_until(lambda: libflow.streams()[0].queued_items)
+    with pytest.raises(TimeoutError):
+        channel.send(-1, timeout=0.01)
+    assert sorted(channel.take(100)) == list(range(100))
+    for sender in senders:
+        sender.join()
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        lambda stream: stream,
+        lambda stream: stream.timeout(DEADLINE),
+        lambda stream: stream.concat([]).batch(1),
+        lambda stream: stream.hop().map(str),
+        lambda stream: libflow.publisher(lambda: (item for item in stream)),
+    ],
+)
+def test_a_limit_waits_for_the_source_behind_its_stages_to_clean_up(stage):
+    starts, cleaning, finish = [], threading.Event(), threading.Event()
+
+    def source():
+        starts.append(finish.is_set())
+        try:
+            yield from range(10**9)
+        finally:
+            cleaning.set()
+            finish.wait(DEADLINE)
+
+    limited = libflow.native("libflow.so.1", "flow_limit", stage(libflow.publisher(source)), 1)
+    with limited.reader() as first:
+        first.read(DEADLINE)
+    with limited.reader() as second:
+        assert cleaning.wait(DEADLINE)
+        with pytest.raises(TimeoutError):
+            second.read(0.2)
+        finish.set()
+        second.read(DEADLINE)
+    assert starts == [False, True]
