@@ -6,7 +6,7 @@ add_custom_command(
   OUTPUT ffi.c
   COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/emit_ffi.py ffi.c ${headers}
   DEPENDS emit_ffi.py ${headers} VERBATIM)
-Python_add_library(_ffi MODULE USE_SABI 3.11 WITH_SOABI ffi.c launcher/launcher.c launcher/faults.c)
+Python_add_library(_ffi MODULE USE_SABI 3.11 WITH_SOABI ffi.c launcher/launcher.c launcher/signals.c)
 target_include_directories(_ffi PRIVATE launcher)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/ffi.c PROPERTIES COMPILE_OPTIONS -w)
 

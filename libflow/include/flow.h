@@ -222,7 +222,8 @@ struct ArrowSchema;
 struct ArrowArray;
 
 /** An Arrow array or record batch as an object. With an `owner` the structures stay where they are,
- *  and the owner releases them. Without one they are moved, and released with the object.
+ *  and the owner releases them. Without one they are moved, and released with the object. Since
+ *  1.1, an `array` that is already released, as at the end of a stream, means no rows.
  *  Ownership: borrows `owner`; new. Threads: any. */
 flow_object *flow_arrow_new(struct ArrowSchema *schema, struct ArrowArray *array,
                             flow_object *owner);

@@ -70,29 +70,29 @@ static inline void release_context(flow_release_fn release, void *context) {
         release(context);
 }
 
-/* An intrusive ring; the head is a link too. An unlinked link points to itself. */
-struct link {
-    struct link *prev, *next;
+/* An intrusive ring; the head is a node too. A node outside any ring points to itself. */
+struct node {
+    struct node *prev, *next;
 };
 
-static inline void link_init(struct link *link) { link->prev = link->next = link; }
-static inline bool link_alone(const struct link *link) { return link->next == link; }
+static inline void ring_init(struct node *node) { node->prev = node->next = node; }
+static inline bool ring_alone(const struct node *node) { return node->next == node; }
 
 /* Before the head means last. */
-static inline void link_before(struct link *place, struct link *link) {
-    *link = (struct link){place->prev, place};
-    place->prev->next = link;
-    place->prev = link;
+static inline void ring_before(struct node *place, struct node *node) {
+    *node = (struct node){place->prev, place};
+    place->prev->next = node;
+    place->prev = node;
 }
 
-static inline void link_remove(struct link *link) {
-    link->prev->next = link->next;
-    link->next->prev = link->prev;
-    link_init(link);
+static inline void ring_remove(struct node *node) {
+    node->prev->next = node->next;
+    node->next->prev = node->prev;
+    ring_init(node);
 }
 
-#define FOR_EACH_LINK(at, head)                                                                    \
-    for (struct link * (at) = (head)->next, *following = (at)->next; (at) != (head);               \
+#define FOR_EACH_NODE(at, head)                                                                    \
+    for (struct node * (at) = (head)->next, *following = (at)->next; (at) != (head);               \
          (at) = following, following = (at)->next)
 
 #endif

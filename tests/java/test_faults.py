@@ -41,6 +41,11 @@ def test_sibling_class_loaders_share_one_core_and_one_python(children):
     assert said == ["[0, 2, 4]"] * 4 + ["1 core", "4 streams from one Python"]
 
 
+def test_a_discarded_class_loader_is_collected_and_python_goes_on(children):
+    said = children.java("faults.DiscardedLoader")
+    assert said == ["PythonObject(probes.Counter)"] * 3 + ["3 streams from one Python"]
+
+
 def test_a_million_items_and_ten_thousand_errors_leave_the_heap_flat(children):
     assert children.java("faults.ManyItemsAndErrors", options=["-Xmx64m"]) == ["flat"]
 

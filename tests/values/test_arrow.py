@@ -1,6 +1,8 @@
 from datetime import datetime
 from decimal import Decimal
 
+import arrow_types
+import duckdb
 import polars
 import pyarrow
 import pytest
@@ -177,3 +179,50 @@ def test_what_is_not_one_table_is_refused():
         with pytest.raises(OSError, match=message):
             pyarrow.table(libflow.publisher(items))
     assert pyarrow.table(libflow.publisher([])).shape == (0, 0)
+
+
+def test_every_format_crosses_unchanged(through_java):
+    batches = list(arrow_types.batches())
+    assert list(map(pyarrow.record_batch, through_java(batches))) == batches
+
+
+@pytest.mark.parametrize("batch", arrow_types.batches(), ids=lambda b: f"{b[0].type}-{len(b)}")
+def test_every_format_survives_arrow_java_or_is_refused(java, batch):
+    if str(batch[0].type).startswith(("decimal32", "decimal64")):
+        with pytest.raises(libflow.JavaError, match="column 'column' has a decimal"):
+            java.call("throughRoot", batch)
+        return
+    back = pyarrow.record_batch(java.call("throughRoot", batch))
+    back.validate(full=True)
+    assert back[0].equals(batch[0]), back
+
+
+def test_nulls_in_a_field_that_was_not_null_are_refused():
+    strict = pyarrow.schema([pyarrow.field("n", "int64", nullable=False)])
+    first, second = pyarrow.record_batch([[1]], strict), pyarrow.record_batch({"n": [2, None]})
+    assert pyarrow.table(libflow.publisher([first, second[:1]]))["n"].to_pylist() == [1, 2]
+    with pytest.raises(OSError, match="field 'n' was not null, and now has nulls"):
+        pyarrow.table(libflow.publisher([first, second]))
+
+
+def test_a_duckdb_query_is_one_run():
+    def batches():
+        runs.append(None)
+        yield from (pyarrow.record_batch({"n": [number]}) for number in range(4))
+
+    runs = []
+    for stream in libflow.publisher(batches), libflow.publisher(batches()):  # noqa: B007
+        assert duckdb.sql("select sum(n) from stream").fetchall() == [(6,)]
+    assert len(runs) == 2
+
+
+def test_an_empty_source_keeps_its_schema(java):
+    schema = pyarrow.schema(
+        (str(number), column.type) for number, column in enumerate(arrow_types.columns())
+    )
+    empty = pyarrow.table(libflow.publisher(pyarrow.RecordBatchReader.from_batches(schema, [])))
+    empty.validate(full=True)
+    assert (empty.schema, len(empty)) == (schema, 0)
+    for source in "ipcReader", "ipcStream":
+        table = pyarrow.table(java.publisher(source, as_ipc(sample(), 0)))
+        assert (table.schema.names, len(table)) == (sample().schema.names, 0)

@@ -91,6 +91,8 @@ def test_the_tags_are_as_documented(recode, value, tag, content):
         ("c1f9be00", datetime(1969, 12, 31, 23, 59, 58, 500000, UTC)),
         (cbor2.dumps(NOON.astimezone(timezone(timedelta(hours=-5)))).hex(), NOON),
         (cbor2.dumps(CBORTag(1001, {1: 1363896240, -3: 500})).hex(), NOON),
+        (cbor2.dumps(CBORTag(1001, {1: 1363896240, -18: 5 * 10**17})).hex(), NOON),
+        (cbor2.dumps(CBORTag(1001, {1: 1363896240.5, -1: 0, -99: None, "by": "x"})).hex(), NOON),
     ],
     ids=str,
 )
@@ -101,3 +103,15 @@ def test_forms_that_libflow_does_not_write(recode, encoded, value):
 def test_a_big_endian_typed_array(recode):
     tensor = libflow.decode(recode(cbor2.dumps(CBORTag(65, b"\1\2\3\4"))))
     assert (tensor.dtype, tensor.tolist()) == ("uint16", [0x0102, 0x0304])
+
+
+@pytest.mark.parametrize(
+    ("elements", "dtype"),
+    [([1, -2], "int64"), ([0.5, 2], "float64"), ([True, False], "bool")],
+    ids=str,
+)
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_tensor_over_a_plain_array(recode, elements, dtype, is_marked):
+    content = [[2, 1], CBORTag(41, elements) if is_marked else elements]
+    tensor = libflow.decode(recode(cbor2.dumps(CBORTag(40, content))))
+    assert (tensor.dtype, tensor.tolist()) == (dtype, [[each] for each in elements])

@@ -79,3 +79,20 @@ def test_a_stalled_java_subscriber_holds_16_mebibytes(jvm, item):
         java.call("resume")
     handle.wait()
     assert len(made) == 40
+
+
+def test_a_value_that_doubles_at_each_level_is_refused():
+    script = """
+import resource
+
+doubled = [0]
+for _ in range(60):
+    doubled = [doubled, doubled]
+for stream in libflow.publisher([doubled]), jvm.publisher("values.Samples#doubled", 60):
+    try:
+        list(stream)
+    except (ValueError, libflow.JavaError) as error:
+        print("over 4 million times" in str(error))
+print(len(libflow.encode([[0]] * 10**6)), resource.getrusage(0).ru_maxrss < 500 << 10)
+"""
+    assert in_child(script).stdout.split() == ["True", "True", "2000005", "True"]

@@ -18,4 +18,8 @@ void launcher_run_shutdown_hooks(double seconds);
 void launcher_save_fault_handlers(void);
 void launcher_restore_fault_handlers(void);
 
+/* A JVM's handlers pass signals to its threads, which a forked child lacks. This gives each child
+ * what plain Python starts with. */
+void launcher_reset_signals_at_fork(void);
+
 #endif

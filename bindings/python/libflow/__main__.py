@@ -9,7 +9,7 @@ from collections.abc import Callable
 import libflow
 
 from . import jvm
-from ._hosting import launcher
+from ._hosting import launcher, libraries
 
 
 def find_libpython() -> str:
@@ -62,6 +62,8 @@ def doctor() -> int:
         except Exception as error:
             print(f"FAIL  {name}: {error}")
             failures += 1
+    if not failures and (conflict := libraries.conflict(launcher.find_jvm())):
+        print(f"note  libstdc++: {conflict}")
     return 1 if failures else 0
 
 

@@ -1,6 +1,5 @@
 """What a JVM calls, by these names in every release, to start Python, configure it and leave."""
 
-import atexit
 import contextlib
 import os
 import sys
@@ -8,7 +7,7 @@ import sys
 from ._calls.service import Root
 from ._core.ffi import lib, pointer_to
 from ._core.lazy import subprocess
-from ._hosting import exit, fault_handler
+from ._hosting import embedded, exit, launcher
 from ._runtime.pool import lend
 
 
@@ -20,9 +19,7 @@ def join() -> None:
 
 def embed() -> None:
     exit.uninstall()  # the JVM's own hook cancels the streams
-    fault_handler.disable()
-    fault_handler.guard_enable()
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    embedded.adapt()
     join()
 
 
@@ -45,9 +42,9 @@ def _is_running(executable: str) -> bool:
     return False
 
 
-def leave() -> None:
-    """An embedded interpreter is never finalized, so this does the part that users rely on."""
-    atexit._run_exitfuncs()
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(AttributeError, OSError, ValueError):
-            stream.flush()
+def replace_class_loader() -> None:
+    """For one that is being discarded. The package's own jar serves in its place."""
+    launcher.start_guest()
+
+
+leave = embedded.run_exit_handlers

@@ -21,8 +21,6 @@ def start(classpath: Iterable[str | os.PathLike[str]] = (), options: Iterable[st
     if isinstance(classpath, str | os.PathLike) or isinstance(options, str):
         raise TypeError('classpath and options are lists, such as ["app.jar"] and ["-Xmx1g"]')
     settings = [os.path.abspath(entry) for entry in classpath], list(options)
-    if any(option.startswith(("-Djava.class.path", "-cp", "-classpath")) for option in settings[1]):
-        raise ValueError("give the class path as classpath=[...], not as an option")
     launcher.start(*settings)
 
 

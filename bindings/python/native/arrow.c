@@ -38,7 +38,7 @@ PyObject *py_arrow_new(PyObject *Py_UNUSED(module), PyObject *args) {
     struct ArrowArray *array = schema ? PyCapsule_GetPointer(capsules[1], "arrow_array") : NULL;
     if (!array)
         return NULL;
-    if (!schema->release || !array->release)
+    if (!schema->release || (!array->release && array->n_buffers))
         return PyErr_Format(PyExc_ValueError, "its Arrow capsules were consumed already");
     flow_object *object = flow_arrow_new(schema, array, object_handle(owner));
     PyObject *batch = object ? object_to_python(object) : PyErr_NoMemory();
@@ -57,7 +57,7 @@ PyObject *py_arrow_export(PyObject *Py_UNUSED(module), PyObject *batch) {
     return object ? PyErr_NoMemory() : NULL;
 }
 
-/* The capsules of a stream's next batch, or None at its end. */
+/* The capsules of a stream's next batch, and whether it has ended. If so they have no rows. */
 PyObject *py_arrow_pull(PyObject *Py_UNUSED(module), PyObject *capsule) {
     struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     if (stream && !stream->release)
@@ -72,11 +72,11 @@ PyObject *py_arrow_pull(PyObject *Py_UNUSED(module), PyObject *capsule) {
     int failure = stream->get_schema(stream, schema);
     failure = failure ? failure : stream->get_next(stream, array);
     PyEval_RestoreThread(thread);
-    if (!failure && array->release)
-        return pair;
-    Py_DECREF(pair);
+    if (!failure && !array->release)
+        *array = (struct ArrowArray){0};
     if (!failure)
-        Py_RETURN_NONE;
+        return Py_BuildValue("(NN)", pair, PyBool_FromLong(!array->release));
+    Py_DECREF(pair);
     const char *message = stream->get_last_error(stream);
     return PyErr_Format(PyExc_OSError, "the Arrow stream failed: %s",
                         message ? message : strerror(failure)); // NOLINT(concurrency-mt-unsafe)

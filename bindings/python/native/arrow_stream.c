@@ -1,4 +1,5 @@
-/* An iterator of batches as an ArrowArrayStream. Its consumer calls from any thread, with or
+/* An iterator as an ArrowArrayStream: a batch that only gives the schema, and then the batches to
+ * deliver. Its consumer calls from any thread, with or
  * without the GIL; reading through Python means that a wait never holds it. */
 #include "arrow.h"
 
@@ -7,35 +8,60 @@
 struct exported {
     flow_object *iterator; /* lent, so that a release needs no GIL */
     flow_object *first;    /* gives the schema */
-    bool started, first_is_unread;
+    bool started;
     char *error;
 };
 
 static bool same_text(const char *a, const char *b) { return !strcmp(a ? a : "", b ? b : ""); }
 
-static bool same_type(const struct ArrowSchema *a, const struct ArrowSchema *b) {
-    if (!a || !b)
-        return a == b;
-    bool same = same_text(a->format, b->format) && a->n_children == b->n_children &&
-                same_type(a->dictionary, b->dictionary);
-    for (int64_t i = 0; same && i < a->n_children; i++)
-        same = same_text(a->children[i]->name, b->children[i]->name) &&
-               same_type(a->children[i], b->children[i]);
-    return same;
+enum { NULLABLE = 2 };
+
+static bool misfit(const struct ArrowSchema *field, const char *how) {
+    PyErr_Format(PyExc_ValueError,
+                 "a batch has another schema than the first: field '%s' %s; cast them to one",
+                 field->name ? field->name : "", how);
+    return false;
 }
 
-/* The consumer would read the buffers as the first batch's type. */
+static bool has_nulls(const struct ArrowArray *array) {
+    const uint8_t *valid = array->null_count < 0 && array->n_buffers ? array->buffers[0] : NULL;
+    for (int64_t i = array->offset; valid && i < array->offset + array->length; i++)
+        if (!(valid[i / 8] >> i % 8 & 1))
+            return true;
+    return array->null_count > 0;
+}
+
+/* The consumer reads the buffers as the first batch's type. `field` is the nearest with a name. */
+static bool fits(const struct ArrowSchema *field, const struct ArrowSchema *first,
+                 const struct ArrowSchema *type, const struct ArrowArray *array) {
+    if (!same_text(first->format, type->format) || first->n_children != type->n_children ||
+        !first->dictionary != !type->dictionary || (first->flags ^ type->flags) & ~NULLABLE)
+        return misfit(field, "has another type");
+    if (type->flags & ~first->flags & NULLABLE && has_nulls(array))
+        return misfit(field, "was not null, and now has nulls");
+    for (int64_t i = 0; i < first->n_children; i++) {
+        const struct ArrowSchema *child = first->children[i];
+        if (!same_text(child->name, type->children[i]->name))
+            return misfit(child, "is missing from its place");
+        if (!fits(child, child, type->children[i], array->children[i]))
+            return false;
+    }
+    return !first->dictionary || fits(field, first->dictionary, type->dictionary, array->dictionary);
+}
+
 static bool check_schema(flow_object *first, flow_object *batch) {
     struct ArrowSchema schemas[2] = {0};
+    struct ArrowArray array = {0};
     bool exported = flow_arrow_export(first, &schemas[0], NULL) == FLOW_OK &&
-                    flow_arrow_export(batch, &schemas[1], NULL) == FLOW_OK;
-    bool same = exported && same_type(&schemas[0], &schemas[1]);
+                    flow_arrow_export(batch, &schemas[1], &array) == FLOW_OK;
+    bool is_fit = exported ? fits(&schemas[0], &schemas[0], &schemas[1], &array)
+                           : PyErr_NoMemory() != NULL;
     for (int i = 0; i < 2; i++)
         if (schemas[i].release)
             schemas[i].release(&schemas[i]);
-    if (!exported)
-        return PyErr_NoMemory();
-    return same || refuse("a batch has another schema than the first; cast them to one");
+    if (array.release)
+        array.release(&array);
+    return is_fit;
 }
 
 /* A new reference, or NULL at the end or with an exception. */
@@ -80,7 +106,7 @@ static int pull(struct exported *exported, flow_object **batch) {
 static int start(struct exported *exported) {
     if (exported->started)
         return exported->error ? EIO : 0;
-    exported->started = exported->first_is_unread = true;
+    exported->started = true;
     return pull(exported, &exported->first);
 }
 
@@ -100,11 +126,8 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
     struct exported *exported = stream->private_data;
     flow_object *batch = NULL;
     int failure = start(exported);
-    if (exported->first && exported->first_is_unread)
-        batch = flow_object_retain(exported->first);
-    else if (exported->first)
+    if (exported->first)
         failure = pull(exported, &batch);
-    exported->first_is_unread = false;
     array->release = NULL;
     if (batch && flow_arrow_export(batch, NULL, array) != FLOW_OK)
         failure = ENOMEM;

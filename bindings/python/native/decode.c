@@ -81,6 +81,8 @@ static bool read_chunk(struct decoder *decoder, enum major major, char *joined, 
         return false;
     if (length < 0)
         return malformed("a string has a chunk of another kind");
+    if (major == TEXT && length && (*decoder->at & 0xC0) == 0x80)
+        return malformed("a chunk of text begins inside a character");
     if (joined)
         memcpy(joined + *size, decoder->at, (size_t)length);
     decoder->at += length;

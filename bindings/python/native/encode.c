@@ -5,7 +5,7 @@
 
 #include <endian.h>
 
-enum { MAX_HEAD = 9 };
+enum { MAX_HEAD = 9, LARGE_ITEM = 1 << 16, SEEN_BITS = 12, MAX_REPEATS = 1 << 22 };
 
 void encoder_init(struct encoder *encoder, bool for_network) {
     memset(encoder, 0, offsetof(struct encoder, first_bytes));
@@ -21,6 +21,8 @@ void encoder_clear(struct encoder *encoder) {
         flow_object_release(encoder->objects[i]);
     if (encoder->objects)
         free((void *)encoder->objects);
+    if (encoder->seen)
+        free((void *)encoder->seen);
     Py_XDECREF(encoder->kept);
 }
 
@@ -137,6 +139,27 @@ static bool attach(struct encoder *encoder, PyObject *value) {
     return true;
 }
 
+/* A list that holds one list twice doubles at each level. So a large item remembers its recent
+ * containers, and counts those that it meets again. */
+NOINLINE bool count_repeat(struct encoder *encoder, PyObject *container) {
+    if (encoder->containers % LARGE_ITEM == 0 && PyErr_CheckSignals() < 0)
+        return false;
+    if (Py_REFCNT(container) <= 2) /* its one holder's and ours; its address may be a reused one */
+        return true;
+    if (!encoder->seen && !(encoder->seen = (const void **)calloc(1 << SEEN_BITS, sizeof(void *))))
+        return no_memory();
+    const void **slot = &encoder->seen[(uintptr_t)container * 0x9E3779B97F4A7C15 >> (64 - SEEN_BITS)];
+    encoder->repeats += *slot == container && !(PyTuple_CheckExact(container) && !Py_SIZE(container));
+    *slot = container;
+    return encoder->repeats <= MAX_REPEATS ||
+           refuse("it repeats its lists and dicts over 4 million times, and each repeat would be a "
+                  "copy; send each part once, and refer to it by a key");
+}
+
+static inline bool count_container(struct encoder *encoder, PyObject *container) {
+    return ++encoder->containers < LARGE_ITEM || count_repeat(encoder, container);
+}
+
 static bool put_value(struct encoder *encoder, PyObject *value, int depth);
 
 /* Simplifying runs user code, which could drop a borrowed reference. */
@@ -204,13 +227,14 @@ static bool put_value(struct encoder *encoder, PyObject *value, int depth) {
     if (is_container(value)) {
         if (depth >= FLOW_MAX_DEPTH)
             return refuse("it has a cycle, or more than 128 levels");
-        return (PyDict_CheckExact(value) ? put_dict : put_sequence)(encoder, value, depth + 1);
+        return count_container(encoder, value) && (PyDict_CheckExact(value) ? put_dict : put_sequence)(encoder, value, depth + 1);
     }
     if (is_attachable(encoder, value))
         return put_head(encoder, TAG, FLOW_TAG_OBJECT) &&
                put_head(encoder, UNSIGNED, encoder->object_count) && attach(encoder, value);
     PyObject *pair = simplify(encoder, value);
-    bool done = pair && put_simplified(encoder, pair, depth);
+    bool is_copied = pair && PyTuple_GetItem(pair, 0) == Py_None && is_container(PyTuple_GetItem(pair, 1));
+    bool done = pair && (!is_copied || count_container(encoder, value)) && put_simplified(encoder, pair, depth);
     Py_XDECREF(pair);
     return done;
 }

@@ -118,6 +118,8 @@ struct encoder {
     bool for_network;
     PyObject *kept; /* what the item points into */
     PyObject *path;
+    size_t containers, repeats; /* see count_container */
+    const void **seen;
     uint8_t first_bytes[512];
 };
 

@@ -105,12 +105,31 @@ static void *register_fence(void *unused) {
 /* Registering takes the kernel some milliseconds, which no stream should wait for. */
 static void start_registering(void) { os_thread_start("libflow-setup", register_fence, NULL); }
 
+/* Linux lets a child inherit the registration, but gVisor does not. */
+static void forget_registration(void) {
+    registered = (pthread_once_t)PTHREAD_ONCE_INIT;
+    can_fence_all = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    os_at_fork(0, 0, forget_registration);
+}
+
 bool os_can_fence_all(void) {
     pthread_once(&registered, start_registering);
     return can_fence_all;
 }
 
-void os_fence_all(void) { syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0); }
+/* A seccomp filter may begin to refuse it. Then nobody relies on it again, and this once the other
+ * threads' stores get a whole scheduler tick in which to land. */
+void os_fence_all(void) {
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0)
+        return;
+    can_fence_all = false;
+    os_word never = 0;
+    for (int64_t tick = deadline_after(10L * MILLISECOND); os_sleep(&never, 0, tick);) {
+    }
+}
 
 bool os_thread_start(const char *name, void *(*run)(void *), void *argument) {
     sigset_t blocked;

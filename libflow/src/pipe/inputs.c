@@ -2,7 +2,7 @@
 
 #include "pipe/registry.h"
 
-static struct pipe *input_at(struct link *link) { return CONTAINER_OF(link, struct pipe, sibling); }
+static struct pipe *input_at(struct node *node) { return CONTAINER_OF(node, struct pipe, sibling); }
 
 static void resize(struct pipe *pipe, flow_window window) {
     bool had_window = atomic_load(&pipe->window_items);
@@ -38,8 +38,8 @@ void inputs_set_window(struct pipe *pipe, flow_window window) {
 }
 
 static void cancel_followed(struct pipe *stage) {
-    FOR_EACH_LINK (link, &stage->inputs) {
-        struct pipe *input = input_at(link);
+    FOR_EACH_NODE (node, &stage->inputs) {
+        struct pipe *input = input_at(node);
         if (PEEK(input->is_followed) && pipe_stop_alone(input, &pipe_cancelled))
             cancel_followed(input);
     }
@@ -78,7 +78,7 @@ void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind) {
     registry_lock();
     if (!input->stage && !input->reader.throttle) {
         input->stage = stage;
-        link_before(&stage->inputs, &input->sibling);
+        ring_before(&stage->inputs, &input->sibling);
         pass_window_on(input);
         if (input->unclean && stage->unclean && !input->is_adopted && !input->awaiting_stage) {
             input->awaiting_stage = pipe_retain(stage);
@@ -99,8 +99,8 @@ void flow_writer_follow(flow_writer *writer, flow_reader *input) {
 void inputs_wake(struct pipe *stage) {
     atomic_store(&stage->input_waits, false);
     registry_lock();
-    FOR_EACH_LINK (link, &stage->inputs)
-        notifier_notify(&input_at(link)->readable);
+    FOR_EACH_NODE (node, &stage->inputs)
+        notifier_notify(&input_at(node)->readable);
     registry_unlock();
 }
 
@@ -108,7 +108,7 @@ static void remove_input(struct pipe *input) {
     if (input->stage && input->counted_as_drained)
         atomic_fetch_sub(&input->stage->drained_inputs, 1);
     input->stage = NULL;
-    link_remove(&input->sibling);
+    ring_remove(&input->sibling);
 }
 
 /* An input that still runs when its stage has ended was handed on to someone else. */
@@ -138,9 +138,9 @@ static void count_clean_up(struct pipe *pipe) {
 void inputs_note_closed(struct pipe *pipe, int end) {
     if (end == WRITER_OPEN) {
         registry_lock();
-        FOR_EACH_LINK (link, &pipe->inputs) {
-            stop_awaiting_if_running(input_at(link));
-            remove_input(input_at(link));
+        FOR_EACH_NODE (node, &pipe->inputs) {
+            stop_awaiting_if_running(input_at(node));
+            remove_input(input_at(node));
         }
         registry_unlock();
         count_clean_up(pipe_retain(pipe));

@@ -30,9 +30,9 @@ static flow_stream_info describe(struct pipe *pipe) {
 size_t flow_streams(flow_stream_info *streams, size_t capacity, size_t size) {
     size_t count = 0;
     registry_lock();
-    FOR_EACH_LINK (link, &live_pipes) {
+    FOR_EACH_NODE (node, &live_pipes) {
         if (count < capacity) {
-            flow_stream_info info = describe(CONTAINER_OF(link, struct pipe, live));
+            flow_stream_info info = describe(CONTAINER_OF(node, struct pipe, live));
             char *slot = memset((char *)streams + count * size, 0, size);
             memcpy(slot, &info, size < sizeof info ? size : sizeof info);
         }

@@ -93,10 +93,10 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_bool reader_waits; /* for that lock */
 
     /* Guarded by the lock of registry.c. */
-    struct link live;
+    struct node live;
     int open_ends;
     struct pipe *stage;
-    struct link inputs, sibling;
+    struct node inputs, sibling;
     bool counted_as_drained;
     bool is_adopted;             /* it was made before its reader, and its writer is the user's */
     int64_t unclean;             /* its writer if open, and each input that has yet to clean up */

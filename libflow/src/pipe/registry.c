@@ -4,23 +4,23 @@ static flow_error exiting = STATIC_ERROR(FLOW_EEXITING, "the process is exiting"
 
 static os_lock lock;
 static os_condition idle;
-struct link live_pipes = {&live_pipes, &live_pipes};
+struct node live_pipes = {&live_pipes, &live_pipes};
 static uint64_t last_id;
 
-static struct pipe *live_pipe(struct link *link) { return CONTAINER_OF(link, struct pipe, live); }
+static struct pipe *live_pipe(struct node *node) { return CONTAINER_OF(node, struct pipe, live); }
 
 void registry_lock(void) { os_lock_acquire(&lock); }
 void registry_unlock(void) { os_lock_release(&lock); }
 
 /* The threads behind these pipes did not come along. Fail them, and leave their memory alone. */
 static void fail_in_child(void) {
-    FOR_EACH_LINK (link, &live_pipes) {
-        struct pipe *pipe = live_pipe(link);
+    FOR_EACH_NODE (node, &live_pipes) {
+        struct pipe *pipe = live_pipe(node);
         atomic_store(&pipe->stop, &error_forked);
         atomic_store(&pipe->refs, 0);
         pipe->head_lock = (os_lock){0};
         pipe->open_ends = 0;
-        link_remove(link);
+        ring_remove(node);
     }
     idle = (os_condition){0};
     registry_unlock();
@@ -31,12 +31,12 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 void registry_add(struct pipe *pipe) {
-    link_init(&pipe->inputs);
-    link_init(&pipe->sibling);
+    ring_init(&pipe->inputs);
+    ring_init(&pipe->sibling);
     pipe->open_ends = WRITER_OPEN | READER_OPEN;
     registry_lock();
     pipe->id = ++last_id;
-    link_before(&live_pipes, &pipe->live);
+    ring_before(&live_pipes, &pipe->live);
     registry_unlock();
 }
 
@@ -44,8 +44,8 @@ void registry_note_closed(struct pipe *pipe, int ends) {
     pipe->open_ends &= ~ends;
     if (pipe->open_ends)
         return;
-    link_remove(&pipe->live);
-    if (link_alone(&live_pipes))
+    ring_remove(&pipe->live);
+    if (ring_alone(&live_pipes))
         os_condition_notify(&idle);
 }
 
@@ -58,9 +58,9 @@ void registry_note_stopped(struct pipe *pipe) {
 void flow_cancel_all(void) {
     registry_lock();
     /* Consumers are older than their sources' inputs, so each hears of the exit first-hand. */
-    FOR_EACH_LINK (link, &live_pipes) {
-        pipe_stop_alone(live_pipe(link), &exiting);
-        registry_note_stopped(live_pipe(link));
+    FOR_EACH_NODE (node, &live_pipes) {
+        pipe_stop_alone(live_pipe(node), &exiting);
+        registry_note_stopped(live_pipe(node));
     }
     registry_unlock();
 }
@@ -68,9 +68,9 @@ void flow_cancel_all(void) {
 bool flow_wait_idle(int64_t timeout) {
     int64_t deadline = deadline_after(timeout);
     registry_lock();
-    while (!link_alone(&live_pipes) && os_condition_wait(&idle, &lock, deadline)) {
+    while (!ring_alone(&live_pipes) && os_condition_wait(&idle, &lock, deadline)) {
     }
-    bool is_idle = link_alone(&live_pipes);
+    bool is_idle = ring_alone(&live_pipes);
     registry_unlock();
     return is_idle;
 }

@@ -5,7 +5,7 @@
 #include "pipe/pipe.h"
 
 /* Oldest first, linked by `live`. */
-extern struct link live_pipes;
+extern struct node live_pipes;
 
 void registry_lock(void);
 void registry_unlock(void);

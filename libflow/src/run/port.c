@@ -7,7 +7,7 @@
 enum { NAP = 50 * MICROSECOND };
 
 struct sleeper {
-    struct link link;
+    struct node node;
     os_word woken;
 };
 
@@ -24,8 +24,8 @@ flow_port *flow_port_new(void) {
     if (!port)
         return NULL;
     *port = (flow_port){.refs = 1, .generation = generation, .fd = -1};
-    link_init(&port->entries);
-    link_init(&port->sleepers);
+    ring_init(&port->entries);
+    ring_init(&port->sleepers);
     return port;
 }
 
@@ -54,10 +54,10 @@ static void update_backlog(flow_port *port) {
 /* Returns the word to wake, once the lock is released. If its thread has left by then, that is
  * harmless. */
 static os_word *pick_sleeper(flow_port *port) {
-    if (link_alone(&port->sleepers))
+    if (ring_alone(&port->sleepers))
         return NULL;
-    struct sleeper *sleeper = CONTAINER_OF(port->sleepers.prev, struct sleeper, link);
-    link_remove(&sleeper->link);
+    struct sleeper *sleeper = CONTAINER_OF(port->sleepers.prev, struct sleeper, node);
+    ring_remove(&sleeper->node);
     port->woken++;
     atomic_store(&sleeper->woken, 1);
     return &sleeper->woken;
@@ -76,7 +76,7 @@ static bool enqueue(flow_port *port, struct port_entry *entry) {
     os_lock_acquire(&port->lock);
     bool open = !port->shut;
     if (open) {
-        link_before(&port->entries, &entry->link);
+        ring_before(&port->entries, &entry->node);
         port->releases += is_release;
         if (port->queued++ == 0 && port->fd >= 0)
             os_flag_raise(port->fd);
@@ -92,9 +92,9 @@ void port_post(flow_port *port, struct port_entry *entry) {
         entry->done(entry, false);
 }
 
-static struct port_entry *dequeue(flow_port *port, struct link *link) {
-    struct port_entry *entry = CONTAINER_OF(link, struct port_entry, link);
-    link_remove(link);
+static struct port_entry *dequeue(flow_port *port, struct node *node) {
+    struct port_entry *entry = CONTAINER_OF(node, struct port_entry, node);
+    ring_remove(node);
     port->taken++;
     port->wants_nap = entry->event.kind == FLOW_EVENT_RELEASE;
     port->releases -= port->wants_nap;
@@ -105,11 +105,11 @@ static struct port_entry *dequeue(flow_port *port, struct link *link) {
 
 static bool sleep_until_woken(flow_port *port, int64_t deadline) {
     struct sleeper sleeper = {.woken = 0};
-    link_before(&port->sleepers, &sleeper.link);
+    ring_before(&port->sleepers, &sleeper.node);
     unlock_and_wake(port, false);
     bool in_time = os_sleep(&sleeper.woken, 0, deadline);
     os_lock_acquire(&port->lock);
-    link_remove(&sleeper.link);
+    ring_remove(&sleeper.node);
     port->woken -= atomic_load(&sleeper.woken);
     return in_time;
 }
@@ -126,7 +126,7 @@ void port_await_event(flow_port *port, int64_t deadline) {
 }
 
 bool port_take_and_unlock(flow_port *port, enum port_take how, flow_event *event) {
-    struct link *place = how == TAKE_NEWEST ? port->entries.prev : port->entries.next;
+    struct node *place = how == TAKE_NEWEST ? port->entries.prev : port->entries.next;
     struct port_entry *entry = port->queued ? dequeue(port, place) : NULL;
     /* This event may take long, and others may have come during the nap. */
     unlock_and_wake(port, is_behind(port) && !port->wants_nap);
@@ -189,19 +189,19 @@ flow_status flow_port_wait_stalled(flow_port *port, int64_t patience) {
 void flow_port_shut(flow_port *port) {
     if (port_is_inherited(port))
         return;
-    struct link dropped;
-    link_init(&dropped);
+    struct node dropped;
+    ring_init(&dropped);
     os_lock_acquire(&port->lock);
     port->shut = true;
     while (port->queued)
-        link_before(&dropped, &dequeue(port, port->entries.next)->link);
+        ring_before(&dropped, &dequeue(port, port->entries.next)->node);
     for (os_word *sleeper; (sleeper = pick_sleeper(port));)
         os_wake_all(sleeper);
     os_condition_notify(&port->stall);
     unlock_and_wake(port, false);
 
-    FOR_EACH_LINK (link, &dropped) {
-        struct port_entry *entry = CONTAINER_OF(link, struct port_entry, link);
+    FOR_EACH_NODE (node, &dropped) {
+        struct port_entry *entry = CONTAINER_OF(node, struct port_entry, node);
         entry->done(entry, false);
     }
 }

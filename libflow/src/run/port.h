@@ -6,7 +6,7 @@
 
 /* An event's place in a port. It lives in whatever it is about, so posting allocates nothing. */
 struct port_entry {
-    struct link link;
+    struct node node;
     flow_event event;
     /* Called once the port no longer needs the entry: it was taken, or the port is shut. */
     void (*done)(struct port_entry *entry, bool taken);
@@ -36,13 +36,13 @@ struct flow_port {
     atomic_bool backlog; /* a hint, for those who do not hold the lock */
 
     os_lock lock; /* guards the rest */
-    struct link entries;
+    struct node entries;
     size_t queued;
     size_t releases; /* of those queued: no reason for a busy stream to give up its thread */
     size_t woken;    /* threads that are on their way to take an event */
     uint64_t taken;
     bool wants_nap, is_napping;
-    struct link sleepers; /* the last one in is woken first, so that spare threads can time out */
+    struct node sleepers; /* the last one in is woken first, so that spare threads can time out */
     os_condition stall;
     bool awaits_backlog; /* port_await_stall sleeps with no deadline */
     int fd;

@@ -83,7 +83,7 @@ flow_status task_new(size_t size, bool (*function)(struct task *task), struct ta
                       .pool = port,
                       .entry = {.event.token = (uintptr_t)task, .done = leave_to_worker, starve}};
     task->entry.context = flow_object_retain(flow_context_get());
-    link_init(&task->alarm);
+    ring_init(&task->alarm);
     return FLOW_OK;
 }
 

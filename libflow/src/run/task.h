@@ -13,7 +13,7 @@ struct task {
     bool is_starved; /* there is no thread for it, so it must fail rather than run user code */
     flow_port *pool;
     struct port_entry entry;
-    struct link alarm; /* this and `alarm_time` are the timer's */
+    struct node alarm; /* this and `alarm_time` are the timer's */
     int64_t alarm_time;
 };
 

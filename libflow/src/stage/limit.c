@@ -9,7 +9,7 @@ struct limit {
     os_lock lock;
     flow_port *pool; /* of the waiters and those admitted */
     int64_t free_permits;
-    struct link waiting;
+    struct node waiting;
 };
 
 struct waiter {
@@ -17,21 +17,21 @@ struct waiter {
     struct limit *limit;
     flow_writer *writer;
     struct close_hook hook;
-    struct link in_queue; /* this and `admitted` are guarded by the limit's lock */
+    struct node in_queue; /* this and `admitted` are guarded by the limit's lock */
     bool admitted;
 };
 
 static void reset_permits(struct limit *limit, flow_port *pool) {
     limit->pool = pool;
     limit->free_permits = limit->permits;
-    link_init(&limit->waiting);
+    ring_init(&limit->waiting);
 }
 
 static void admit_next(struct limit *limit) {
-    if (!limit->free_permits || link_alone(&limit->waiting))
+    if (!limit->free_permits || ring_alone(&limit->waiting))
         return;
     struct waiter *waiter = CONTAINER_OF(limit->waiting.next, struct waiter, in_queue);
-    link_remove(&waiter->in_queue);
+    ring_remove(&waiter->in_queue);
     limit->free_permits--;
     waiter->admitted = true;
     task_wake(&waiter->task);
@@ -55,7 +55,7 @@ static bool run(struct task *task) {
     os_lock_acquire(&waiter->limit->lock);
     bool admitted = waiter->admitted;
     if (cancelled)
-        link_remove(&waiter->in_queue);
+        ring_remove(&waiter->in_queue);
     os_lock_release(&waiter->limit->lock);
 
     if (cancelled) {
@@ -86,7 +86,7 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
     os_lock_acquire(&limit->lock);
     if (limit->pool != task->pool) /* the first subscriber, or the first since a fork */
         reset_permits(limit, task->pool);
-    link_before(&limit->waiting, &waiter->in_queue);
+    ring_before(&limit->waiting, &waiter->in_queue);
     writer_watch_queued(writer, task);
     admit_next(limit);
     os_lock_release(&limit->lock);

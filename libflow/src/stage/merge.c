@@ -13,8 +13,8 @@ struct merge {
 };
 
 struct branch {
-    struct link in_all;
-    struct link in_turns; /* it waits for its turn until a take finds it empty */
+    struct node in_all;
+    struct node in_turns; /* it waits for its turn until a take finds it empty */
     flow_reader *reader;
     bool is_watched; /* its event is yet to be taken, so it must not be freed */
 };
@@ -22,14 +22,14 @@ struct branch {
 struct merging {
     struct job job;
     flow_port *events; /* of the branches, whose addresses are the tokens */
-    struct link all, turns;
+    struct node all, turns;
     bool input_over;
     flow_error *error; /* the first one; it follows the items that are queued */
 };
 
 static void close_branch(struct branch *branch) {
-    link_remove(&branch->in_all);
-    link_remove(&branch->in_turns);
+    ring_remove(&branch->in_all);
+    ring_remove(&branch->in_turns);
     flow_reader_close(branch->reader);
     free(branch);
 }
@@ -40,8 +40,8 @@ static void fail(struct merging *merging, flow_error *error) {
     merging->error = flow_error_retain(error);
     merging->input_over = true;
     flow_reader_cancel(merging->job.input);
-    FOR_EACH_LINK (link, &merging->all) {
-        struct pipe *pipe = pipe_of_reader(CONTAINER_OF(link, struct branch, in_all)->reader);
+    FOR_EACH_NODE (node, &merging->all) {
+        struct pipe *pipe = pipe_of_reader(CONTAINER_OF(node, struct branch, in_all)->reader);
         flow_writer_abort(&pipe->writer, flow_error_retain(error));
     }
 }
@@ -50,8 +50,8 @@ static void fail(struct merging *merging, flow_error *error) {
 static void review(struct merging *merging, struct branch *branch, bool needs_turn) {
     flow_status status = reader_peek(branch->reader);
     if ((status == FLOW_OK || (status == FLOW_TIMEOUT && needs_turn)) &&
-        link_alone(&branch->in_turns))
-        link_before(&merging->turns, &branch->in_turns);
+        ring_alone(&branch->in_turns))
+        ring_before(&merging->turns, &branch->in_turns);
     if (status == FLOW_OK || branch->is_watched)
         return;
     if (status == FLOW_TIMEOUT) {
@@ -77,8 +77,8 @@ static void open_branch(struct merging *merging, const flow_item *item) {
     }
     notifier_bind_port(&pipe_of_reader(branch->reader)->readable, merging->events,
                        FLOW_EVENT_READABLE, (uintptr_t)branch);
-    link_before(&merging->all, &branch->in_all);
-    link_init(&branch->in_turns);
+    ring_before(&merging->all, &branch->in_all);
+    ring_init(&branch->in_turns);
     review(merging, branch, true);
 }
 
@@ -86,7 +86,7 @@ static void open_branches(struct merging *merging) {
     flow_reader *input = merging->job.input;
     /* A concatenation keeps the order: upstream's error follows the publisher before it. */
     bool is_sequential = ((struct merge *)merging->job.publisher)->concurrency == 1;
-    while (!merging->input_over && !(is_sequential && !link_alone(&merging->all))) {
+    while (!merging->input_over && !(is_sequential && !ring_alone(&merging->all))) {
         flow_item item;
         flow_status status = flow_reader_take(input, &item, 1, NULL, 0);
         if (status == FLOW_TIMEOUT) {
@@ -122,14 +122,14 @@ static int take_turn(struct merging *merging, struct branch *branch) {
         if (++moved == ITEMS_PER_BRANCH || flow_writer_wait(writer, 0) != FLOW_OK)
             break;
     }
-    link_remove(&branch->in_turns);
+    ring_remove(&branch->in_turns);
     review(merging, branch, has_item);
     return moved;
 }
 
 static void move_items(struct merging *merging) {
     struct job *job = &merging->job;
-    for (int work = 0; work < ITEMS_PER_TURN && !link_alone(&merging->turns); work++) {
+    for (int work = 0; work < ITEMS_PER_TURN && !ring_alone(&merging->turns); work++) {
         if (flow_writer_wait(job->writer, 0) != FLOW_OK)
             return;
         work += take_turn(merging, CONTAINER_OF(merging->turns.next, struct branch, in_turns));
@@ -138,8 +138,8 @@ static void move_items(struct merging *merging) {
 
 static void begin(struct merging *merging) {
     struct job *job = &merging->job;
-    link_init(&merging->all);
-    link_init(&merging->turns);
+    ring_init(&merging->all);
+    ring_init(&merging->turns);
     if (!(merging->events = port_for_task(&job->task)))
         flow_writer_finish(job->writer, &error_no_memory);
     if (!job_is_over(job) && job_open_input(job, FLOW_ON_REQUEST, INPUT_PLAIN))
@@ -155,15 +155,15 @@ static bool run(struct task *task) {
         take_events(merging);
         move_items(merging);
         open_branches(merging);
-        if (!link_alone(&merging->turns))
+        if (!ring_alone(&merging->turns))
             writer_watch_task(job->writer, task);
-        if (!merging->input_over || !link_alone(&merging->all))
+        if (!merging->input_over || !ring_alone(&merging->all))
             return false;
     }
     flow_writer_finish(job->writer, merging->error);
     flow_port_close(merging->events);
-    FOR_EACH_LINK (link, &merging->all)
-        close_branch(CONTAINER_OF(link, struct branch, in_all));
+    FOR_EACH_NODE (node, &merging->all)
+        close_branch(CONTAINER_OF(node, struct branch, in_all));
     return job_end(job);
 }
 

@@ -2,12 +2,13 @@
  * producer's structures, and each reader gets a copy of the tree that points at the same buffers.
  */
 #include "run/object.h"
-#include "value/arrow_abi.h"
+#include "value/arrow_layout.h"
 
 struct batch {
     struct ArrowSchema schema;
     struct ArrowArray array;
     flow_object *owner;
+    bool owns_array;
 };
 
 static int64_t variable_bytes(const char *format, const struct ArrowArray *array) {
@@ -43,30 +44,34 @@ static int64_t estimate_bytes(const struct ArrowSchema *schema, const struct Arr
 
 static void free_batch(void *self) {
     struct batch *batch = self;
-    if (!batch->owner) {
+    if (batch->owns_array)
         batch->array.release(&batch->array);
+    if (!batch->owner)
         batch->schema.release(&batch->schema);
-    }
     flow_object_release(batch->owner);
     free(batch);
 }
 
 flow_object *flow_arrow_new(struct ArrowSchema *schema, struct ArrowArray *array,
                             flow_object *owner) {
-    struct batch *batch = malloc(sizeof *batch);
-    if (!batch) {
-        if (!owner) {
-            array->release(array);
-            schema->release(schema);
-        }
-        return NULL;
-    }
-    *batch = (struct batch){*schema, *array, flow_object_retain(owner)};
+    struct batch made = {*schema, *array, owner, .owns_array = !owner || !array->release};
     if (!owner) {
         schema->release = NULL;
         array->release = NULL;
     }
-    return flow_object_new(TYPE_ARROW, batch, (size_t)estimate_bytes(schema, array), free_batch);
+    struct batch *batch = malloc(sizeof *batch);
+    if (!batch || (!made.array.release && !arrow_make_empty(&made.schema, &made.array))) {
+        if (!owner && made.array.release)
+            made.array.release(&made.array);
+        if (!owner)
+            made.schema.release(&made.schema);
+        free(batch);
+        return NULL;
+    }
+    *batch = made;
+    flow_object_retain(owner);
+    size_t size = (size_t)estimate_bytes(&made.schema, &made.array);
+    return flow_object_new(TYPE_ARROW, batch, size, free_batch);
 }
 
 /* Schemas and arrays are trees of the same shape. Every node of a view keeps the object, as a

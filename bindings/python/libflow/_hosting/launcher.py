@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 
 from .._calls.client import JavaObject, call
 from .._core.ffi import address_of, ffi, lib, text
-from . import exit, fault_handler
+from . import exit, fault_handler, java_command
 
 DIRECTORY = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 JAR = os.path.join(DIRECTORY, "libflow.jar")
@@ -46,20 +46,6 @@ def find_jvm() -> str:
     )
 
 
-def expand(classpath: Sequence[str]) -> list[str]:
-    """As the java command does, where `lib/*` means the jars in `lib`."""
-    entries = []
-    for entry in classpath:
-        directory, name = os.path.split(entry)
-        if not os.path.exists(directory if name == "*" else entry):
-            advice = '; write "lib/*" for the jars in a folder' * ("*" in name != "*")
-            raise FileNotFoundError(f"the class path names {entry}, which does not exist{advice}")
-        jars = sorted(os.listdir(directory)) if name == "*" else []
-        entries += [os.path.join(directory, jar) for jar in jars if jar.lower().endswith(".jar")]
-        entries += [entry] * (name != "*")
-    return entries
-
-
 def jpype_jars() -> list[str]:
     """JPype needs its jar on the class path of whichever JVM it joins."""
     spec = PathFinder.find_spec("jpype")
@@ -89,6 +75,7 @@ def create(classpath: Sequence[str], options: Sequence[str]) -> None:
             del os.environ[SUSPEND_VARIABLE]
         if lib.launcher_has_jvm():  # even if Ctrl-C came meanwhile
             fault_handler.guard_enable()
+            lib.launcher_reset_signals_at_fork()
             exit.jvm_owner = os.getpid()
 
 
@@ -108,7 +95,7 @@ def start_guest() -> JavaObject:
 def start(classpath: list[str], options: list[str]) -> JavaObject:
     """Return the JVM's root object."""
     global _root, _settings
-    settings = classpath, options
+    settings = classpath, java_command.jvm_options(options)
     with _lock:
         if _root is None and exit.jvm_owner is None:
             _settings = settings
@@ -124,12 +111,11 @@ def start(classpath: list[str], options: list[str]) -> JavaObject:
 
 
 def _launch(classpath: list[str], options: list[str]) -> JavaObject:
-    entries = expand(classpath)
+    entries = java_command.expand(classpath)
     running = lookup()
     if running is None and not lib.launcher_has_jvm():
-        inherited = os.environ.get("CLASSPATH", "").split(os.pathsep)
-        usable = [each for each in inherited if os.path.exists(each.removesuffix("*"))]
-        create(entries or expand(usable), options)
+        inherited = java_command.jvm_options(java_command.inherited_options())
+        create(entries or java_command.inherited_classpath(), inherited + options)
         return start_guest()
     running = running or start_guest()
     if entries:
@@ -140,7 +126,13 @@ def _launch(classpath: list[str], options: list[str]) -> JavaObject:
 
 
 def root() -> JavaObject:
-    return _root or start([], [])
+    """In a JVM of somebody else's, a redeployed application registers a new one."""
+    global _root
+    if _root is None:
+        return start([], [])
+    if exit.jvm_owner is None and (latest := lookup()) and latest._address != _root._address:
+        _root = latest
+    return _root
 
 
 def _reset_in_child() -> None:

@@ -137,7 +137,7 @@ class Publisher(BasePublisher, Generic[T_co]):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Give a stream of Arrow batches to pyarrow, Polars and the like."""
-        return export_stream(self.reader())
+        return export_stream(self.reader, vars(self).setdefault("_unread_run", []))
 
     def _open(self) -> _native.Object:
         if type(self).subscribe is Publisher.subscribe:

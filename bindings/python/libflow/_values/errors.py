@@ -2,6 +2,7 @@
 
 import contextlib
 import weakref
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
@@ -20,6 +21,10 @@ HIDDEN_FRAMES = (
     "java.lang.reflect.",
     "java.lang.Thread.run",
 )
+
+
+#: Each gives what to add to an exception's message, or "".
+advisers: list[Callable[[str], str]] = []
 
 
 class JavaError(Exception):
@@ -94,7 +99,9 @@ def _convert(error: BaseException, origin: object, trace: str, cause: Pointer) -
     if isinstance(error, LoopGoneError):
         plain = lib.flow_error_new(lib.FLOW_CANCELLED, c_string(str(error)))
         return ffi.gc(plain, lib.flow_error_release)
-    strings = [c_string(each) for each in (message_of(error), type_name(error), trace)]
+    message = message_of(error)
+    message += "".join(advise(message) for advise in advisers)
+    strings = [c_string(each) for each in (message, type_name(error), trace)]
     lent = lend(origin)
     fields = lib.FLOW_FAILED, *strings, cause, pointer_to(lent._address)
     info = ffi.new("flow_error_info *", fields)

@@ -10,7 +10,7 @@ from .._runtime.pool import lend
 from . import tags, tensors
 from .errors import type_name
 from .objects import BasePublisher, batch_of, without_jpype
-from .tensors import Tensor
+from .tensors import Tagged, Tensor
 
 # A subclass leaves as its base, whatever it overrides.
 BASES: dict[type, Callable[[Any], object]] = {
@@ -23,6 +23,10 @@ BASES: dict[type, Callable[[Any], object]] = {
     list: list,
     tuple: list,
 }
+
+
+# NumPy's units of time that are finer than Python's, and how many make a second.
+FINE_UNITS = {"[ns]": 10**9, "[ps]": 10**12, "[fs]": 10**15, "[as]": 10**18}
 
 
 def _if_imported(module: str, name: str) -> Any:
@@ -41,15 +45,18 @@ def _as_builtin(value: Any) -> object:
         return value.model_dump()
     if isinstance(value, _if_imported("numpy", "generic")):
         return _from_numpy_scalar(value)
-    return NotImplemented
+    is_missing = isinstance(value, _if_imported("pandas._libs.missing", "NAType"))
+    return None if is_missing else NotImplemented
 
 
 def _from_numpy_scalar(value: Any) -> object:
     if value.dtype.kind in "Mm":
-        is_too_fine = value.dtype.str.endswith(("ns]", "ps]", "fs]", "as]"))
-        item = (value.astype(f"{value.dtype.kind}8[us]") if is_too_fine else value).item()
-        if item is not None and not isinstance(item, int):
+        if (item := value.item()) is not None and not isinstance(item, int):
             return item
+        if item is not None and (per_second := FINE_UNITS.get(value.dtype.str[-4:])):
+            seconds, rest = divmod(item, per_second)
+            parts = {tags.SECONDS: seconds, tags.NANOS: rest * 10**9 // per_second}
+            return Tagged(tags.LOCAL_DATE_TIME if value.dtype.kind == "M" else tags.DURATION, parts)
     elif value.dtype.kind in "biuf" and value.itemsize <= 8:
         return value.item()
     raise ValueError(f"{value!r} has no counterpart; convert it to a number, text or a datetime")

@@ -2,7 +2,7 @@
 
 import decimal
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -14,9 +14,13 @@ IDENTIFIER = 37
 EPOCH_DATE, INSTANT, DURATION, TEXT_DATE = 100, 1001, 1002, 1004
 LOCAL_TIME, LOCAL_DATE_TIME = 0x666C6F01, 0x666C6F02
 
-# The keys of RFC 9581's time maps, and the nanoseconds in a unit of each.
+# The keys of RFC 9581's time maps. A fraction's key is its power of ten.
 SECONDS, NANOS = 1, -9
-FRACTIONS = {-3: 1_000_000, -6: 1_000, NANOS: 1}
+FRACTIONS = range(-3, -21, -3)
+TIMESCALES = -1, -13
+
+# libflow's own keys, for times with no zone. Like any text key, a reader may ignore them.
+FOLD, OFFSET = "fold", "offset"
 
 LOCAL_EPOCH = datetime(1970, 1, 1)
 EPOCH = LOCAL_EPOCH.replace(tzinfo=UTC)
@@ -32,17 +36,18 @@ EXACT = decimal.Context(
 )
 
 
-def _time_map(span: timedelta) -> dict[int, int]:
+def _time_map(span: timedelta, fold: int = 0) -> dict[int | str, int]:
     seconds = span.days * 86400 + span.seconds
     nanos = span.microseconds * 1000 + getattr(span, "nanoseconds", 0)  # pandas has them
-    return {SECONDS: seconds, NANOS: nanos} if nanos else {SECONDS: seconds}
+    parts: dict[int | str, int] = {SECONDS: seconds, NANOS: nanos} if nanos else {SECONDS: seconds}
+    return parts | {FOLD: fold} if fold else parts
 
 
 def _encode_datetime(value: datetime) -> tuple[int, object]:
     if value != value:  # pandas.NaT is a datetime
         raise ValueError(f"{value!r} has no counterpart; send None in its place")
     if value.utcoffset() is None:
-        return LOCAL_DATE_TIME, _time_map(value.replace(tzinfo=None) - LOCAL_EPOCH)
+        return LOCAL_DATE_TIME, _time_map(value.replace(tzinfo=None) - LOCAL_EPOCH, value.fold)
     return INSTANT, _time_map(value - EPOCH)
 
 
@@ -50,7 +55,7 @@ def _encode_time(value: time) -> tuple[int, object]:
     if value.tzinfo is not None and value.utcoffset() is None:
         raise ValueError("a time in a named zone has no offset without a date; send a datetime")
     local = datetime.combine(LOCAL_EPOCH, value, None) - LOCAL_EPOCH
-    return LOCAL_TIME, _time_map((local - (value.utcoffset() or timedelta())) % DAY)
+    return LOCAL_TIME, _time_map((local - (value.utcoffset() or timedelta())) % DAY, value.fold)
 
 
 def _encode_decimal(value: Decimal) -> tuple[int, object]:
@@ -88,20 +93,28 @@ def _expect(content: Any, *kinds: type) -> Any:
 def _span(parts: Any) -> timedelta:
     if SECONDS not in _expect(parts, dict):
         raise ValueError("it has no seconds")
-    nanos = 0
+    micros = 0
     for key, part in parts.items():
-        if key != SECONDS:
-            if key not in FRACTIONS:
-                raise ValueError(f"key {key!r} is not supported")
-            nanos += _expect(part, int) * FRACTIONS[key]
-    return timedelta(0, _expect(parts[SECONDS], int, float), nanos // 1000)
+        if type(key) is int and key in FRACTIONS:
+            micros += _expect(part, int) * 10**6 // 10**-key
+        elif type(key) is int and key in TIMESCALES and part != 0:
+            raise ValueError("its timescale is not UTC")
+        elif not (key == SECONDS or type(key) is str or (type(key) is int and key < 0)):
+            raise ValueError(f"key {key!r} is not supported")  # only these may be ignored
+    return timedelta(0, _expect(parts[SECONDS], int, float), micros)
+
+
+def _decode_local(parts: Any) -> datetime:
+    value = LOCAL_EPOCH + _span(parts)
+    return value.replace(fold=1) if parts.get(FOLD) == 1 else value
 
 
 def _decode_time(parts: Any) -> time:
-    span = _span(parts)
-    if span.days:
+    value = _decode_local(parts)
+    if value.date() != LOCAL_EPOCH.date():
         raise ValueError("it is not within a day")
-    return (LOCAL_EPOCH + span).time()
+    zone = timezone(timedelta(0, _expect(parts[OFFSET], int))) if OFFSET in parts else None
+    return value.time().replace(tzinfo=zone)
 
 
 def _decode_text_instant(content: Any) -> datetime:
@@ -137,7 +150,7 @@ DECODERS: dict[int, Callable[[Any], object]] = {
     DURATION: _span,
     TEXT_DATE: lambda content: date.fromisoformat(_expect(content, str)),
     LOCAL_TIME: _decode_time,
-    LOCAL_DATE_TIME: lambda content: LOCAL_EPOCH + _span(content),
+    LOCAL_DATE_TIME: _decode_local,
 }
 
 

@@ -1,5 +1,6 @@
 """Tensors, from anything with the buffer protocol, and as the typed arrays of RFC 8746."""
 
+import contextlib
 import math
 import struct
 import sys
@@ -146,14 +147,31 @@ def to_tagged(view: memoryview) -> tuple[int, object]:
     return SHAPED_ARRAY, [view.shape, elements]
 
 
+def _from_elements(elements: list[Any]) -> Tensor:
+    """In the widest dtype of their kind."""
+    kinds = {*map(type, elements)}
+    code = "?" if kinds <= {bool} else "q" if kinds == {int} else "d"
+    with contextlib.suppress(struct.error):
+        data = struct.pack(f"{len(elements)}{code}", *elements)
+        if code != "d" or (bool not in kinds and _are_floats(elements)):
+            return Tensor._new(data, FORMATS.index(code), (len(elements),))
+    raise ValueError("its elements must be all booleans, or all numbers that one dtype holds")
+
+
+def _are_floats(numbers: list[Any]) -> bool:
+    return all(type(each) is float or (type(each) is int and abs(each) <= 2**53) for each in numbers)
+
+
 def from_tagged(tag: int, content: object) -> Tensor:
     match content:
+        case [shape, list() as elements] if tag == SHAPED_ARRAY:
+            return from_tagged(tag, [shape, _from_elements(elements)])
         case [list() as shape, Tensor() as flat] if tag == SHAPED_ARRAY:
             if not all(type(length) is int for length in shape):
                 raise ValueError("a shape is a list of integers")
             return Tensor._new(flat, dtype_of(memoryview(flat)), tuple(shape))
-        case list() if tag == HOMOGENEOUS_ARRAY and all(type(each) is bool for each in content):
-            return Tensor._new(bytes(content), 0, (len(content),))
+        case list() if tag == HOMOGENEOUS_ARRAY:
+            return _from_elements(content)
         case bytes():
             for dtype, big in enumerate(BIG_ENDIAN_TAGS):
                 width = struct.calcsize(FORMATS[dtype])

@@ -186,6 +186,7 @@ NATIVE(void, writerWatchCancel, jlong writer, jlong port, jlong token) {
 NATIVE(void, writerClose, jlong writer) { flow_writer_close(pointer(writer)); }
 
 NATIVE(jlong, portNew) { return handle(flow_port_new()); }
+NATIVE(void, portShut, jlong port) { flow_port_shut(pointer(port)); }
 
 NATIVE(jboolean, poolNext, jlong port, jlongArray result, jboolean thread_was_refused) {
     if (thread_was_refused)

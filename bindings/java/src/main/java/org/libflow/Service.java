@@ -3,6 +3,7 @@ package org.libflow;
 import org.libflow.calls.Server;
 import org.libflow.core.Library;
 import org.libflow.hosting.Exit;
+import org.libflow.hosting.Unloading;
 import org.libflow.runtime.LentObject;
 import org.libflow.runtime.Pool;
 import org.libflow.values.Wrappers;
@@ -25,6 +26,7 @@ final class Service {
       Wrappers.installed = PublicTypes.INSTANCE;
       Pool.ensureStarted();
       Exit.install();
+      Unloading.watch();
       LentObject.handler = Server.ROOT;
     }
   }

@@ -30,6 +30,13 @@ public final class Server implements LentObject.Handler {
     }
   }
 
+  /** Whether this class loader's root is the one that other runtimes find. */
+  public static boolean isRegistered() {
+    try (Ref.Held root = new Ref.Held(Core.objectLookup(Core.utf8("jvm")))) {
+      return root.object() != 0 && LentObject.reclaim(root.object()) == ROOT;
+    }
+  }
+
   @Override
   public void onSubscribe(LentObject target, long[] event) {
     Writer writer = new Writer(event[Core.SUBJECT]);

@@ -190,6 +190,8 @@ public final class Core {
 
   public static native long portNew();
 
+  public static native void portShut(long port);
+
   /** Waits for this pool thread's next event. False if it is to leave. */
   public static native boolean poolNext(long port, long[] event, boolean threadWasRefused);
 

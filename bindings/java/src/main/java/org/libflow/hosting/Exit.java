@@ -11,15 +11,25 @@ public final class Exit extends Thread {
   /** Kept back, so that a blocked source cannot keep Python's exit handlers from running. */
   private static final long PYTHON_SHARE = GRACE / 5;
 
+  private static final Exit HOOK = new Exit();
+
   private Exit() {
     super("libflow-exit");
   }
 
   public static void install() {
     try {
-      Runtime.getRuntime().addShutdownHook(new Exit());
+      Runtime.getRuntime().addShutdownHook(HOOK);
     } catch (IllegalStateException shuttingDown) {
       Delivery.signalsExit = true;
+    }
+  }
+
+  static void uninstall() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(HOOK);
+    } catch (IllegalStateException shuttingDown) {
+      // Then there is no need.
     }
   }
 

@@ -10,13 +10,15 @@ import java.util.concurrent.CompletableFuture;
 import org.libflow.calls.Client;
 import org.libflow.calls.Server;
 import org.libflow.core.Core;
+import org.libflow.runtime.Ref;
 import org.libflow.values.Wrappers.Foreign;
 
 /** Finds, checks and starts CPython. */
 public final class Interpreter {
   private static final byte[] ROOT = Core.utf8("python");
 
-  private static volatile Foreign embedded;
+  /** The same object, if a JVM has started it. */
+  private static final byte[] EMBEDDED = Core.utf8("embedded python");
 
   /** What an interpreter says of itself. */
   private record Report(String version, String executable, String library, boolean utf8) {}
@@ -50,7 +52,11 @@ public final class Interpreter {
         throw new IllegalStateException("Python cannot start: " + new String(failure, UTF_8));
       }
       Foreign started = new Foreign(Core.objectLookup(ROOT), "interpreter");
-      embedded = joining ? null : started;
+      if (!joining) {
+        try (Ref.Held held = started.ref().hold()) {
+          Core.objectRegister(EMBEDDED, held.object());
+        }
+      }
       return started;
     }
   }
@@ -129,8 +135,17 @@ public final class Interpreter {
 
   /** An embedded interpreter is never finalized, so its atexit functions would not run. */
   static void runExitHandlers(long nanoseconds) {
-    if (embedded != null) {
-      Client.call(nanoseconds, embedded.ref(), "libflow._guest:leave");
+    long root = Core.objectLookup(EMBEDDED);
+    if (root != 0) {
+      Client.call(nanoseconds, new Ref(root, "interpreter"), "libflow._guest:leave");
+    }
+  }
+
+  /** Python's calls, and its exit handlers, need a copy of libflow that stays. */
+  static void replaceClassLoader() {
+    long root = Core.objectLookup(ROOT);
+    if (root != 0) {
+      Client.call(new Ref(root, "interpreter"), "libflow._guest:replace_class_loader");
     }
   }
 }

@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.sql.SQLException;
 import java.util.List;
 
 /** The application's class loader, and libflow's own. */
@@ -33,12 +34,30 @@ public final class ClassLoaders {
     }
   }
 
-  public static synchronized void extend(List<?> paths) throws MalformedURLException {
+  public static synchronized void extend(List<?> paths) throws MalformedURLException, SQLException {
     URL[] urls = new URL[paths.size()];
     for (int i = 0; i < urls.length; i++) {
       urls[i] = new File((String) paths.get(i)).toURI().toURL();
     }
     loader = new URLClassLoader(urls, loader);
+    VisibleDriver.registerAll(loader);
+  }
+
+  /** Whether libflow's own loader is one that a server may discard. */
+  public static boolean isDiscardable() {
+    return ClassLoaders.class.getClassLoader() != ClassLoader.getSystemClassLoader();
+  }
+
+  /** Whether libflow's own loader has been closed. */
+  public static boolean isDiscarded() {
+    String name = "org/libflow/runtime/classes.txt";
+    ClassLoader own = ClassLoaders.class.getClassLoader();
+    try {
+      return (own instanceof URLClassLoader urls ? urls.findResource(name) : own.getResource(name))
+          == null;
+    } catch (IllegalStateException stopped) { // as Tomcat's says
+      return true;
+    }
   }
 
   /**
@@ -47,7 +66,7 @@ public final class ClassLoaders {
    */
   static void preloadIfDiscardable() {
     ClassLoader own = ClassLoaders.class.getClassLoader();
-    if (own == ClassLoader.getSystemClassLoader()) {
+    if (!isDiscardable()) {
       return;
     }
     try (InputStream list = ClassLoaders.class.getResourceAsStream("classes.txt")) {

@@ -17,10 +17,15 @@ public final class Port {
   private static final ConcurrentHashMap<Long, Listener> listeners = new ConcurrentHashMap<>();
   private static final AtomicLong lastToken = new AtomicLong();
 
+  private static volatile boolean isShut;
+
   private Port() {}
 
   /** The token is boxed here, so that unregistering it needs no memory. */
   public static Long register(Listener listener) {
+    if (isShut) {
+      throw new IllegalStateException("libflow's class loader has been closed");
+    }
     Long token = lastToken.incrementAndGet();
     listeners.put(token, listener);
     return token;
@@ -28,6 +33,16 @@ public final class Port {
 
   public static void unregister(Long token) {
     listeners.remove(token);
+  }
+
+  public static boolean hasStreams() {
+    return !listeners.values().stream().allMatch(LentObject.class::isInstance);
+  }
+
+  /** For good. The pool's threads leave, and a subscriber to a lent object gets an error. */
+  public static void shut() {
+    isShut = true;
+    Core.portShut(HANDLE);
   }
 
   static Listener listener(long token) {

@@ -1,6 +1,10 @@
 package org.libflow.runtime;
 
 import java.lang.ref.Cleaner;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.libflow.core.Core;
 
 /** One reference to a core object, dropped on close or else when it is collected. */
@@ -9,6 +13,12 @@ public final class Ref {
 
   /** What most streams have one of. It holds no more than the objects that it was made from. */
   public static final String PUBLISHER = "publisher";
+
+  /** Null unless the class loader may be discarded, which an open one in a static would prevent. */
+  private static final Set<Ref> ALL =
+      ClassLoaders.isDiscardable()
+          ? Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()))
+          : null;
 
   private record Release(long object) implements Runnable {
     @Override
@@ -26,9 +36,16 @@ public final class Ref {
     this.object = Core.allocated(object);
     this.what = what;
     this.cleanable = releaseWith(this, object);
+    if (ALL != null) {
+      ALL.add(this);
+    }
     if (!what.equals(PUBLISHER)) {
       MemoryPressure.check();
     }
+  }
+
+  public static void closeAll() {
+    new ArrayList<>(ALL).forEach(Ref::close);
   }
 
   /** Takes the reference, and drops it once {@code holder} is unreachable. */

@@ -201,6 +201,9 @@ public final class Decoder {
       if (length < 0) {
         throw malformed("a string has a chunk of another kind");
       }
+      if (major == Cbor.TEXT && length > 0 && (bytes[at] & 0xC0) == 0x80) {
+        throw malformed("a chunk of text begins inside a character");
+      }
       joined.write(bytes, at, length);
       at += length;
     }

@@ -42,6 +42,8 @@ public final class Encoder {
   private Keys keys; // only for a stream that has sent many records
   private int keyCount;
   private int recordCount;
+  private Repeats repeats; // only for a large item
+  private int containerCount;
 
   private byte[] bytes;
   private int size;
@@ -89,7 +91,8 @@ public final class Encoder {
 
   /** Drops the references that the last value took. */
   public void clear() {
-    size = 0;
+    size = containerCount = 0;
+    repeats = null;
     if (keys == null && keyCount > 1 && ++recordCount == KEYS_AFTER) {
       keys = new Keys();
     }
@@ -170,15 +173,15 @@ public final class Encoder {
 
   private void compound(Object value, int depth) {
     if (value instanceof Rows.Row row) {
-      row(row, deeper(depth));
+      row(row, deeper(value, depth));
     } else if (value instanceof Map<?, ?> map) {
-      map(map, deeper(depth));
+      map(map, deeper(value, depth));
     } else if (value instanceof List<?> list) {
-      list(list.toArray(), deeper(depth));
+      list(list.toArray(), deeper(value, depth));
     } else if (value instanceof byte[] data) {
       string(Cbor.BYTES, data);
     } else if (value instanceof Object[] array) {
-      list(array, deeper(depth));
+      list(array, deeper(value, depth));
     } else if (value instanceof Cbor.Tagged tagged) {
       head(Cbor.TAG, tagged.tag());
       value(tagged.content(), 0); // a tag's few levels are not the user's
@@ -195,7 +198,7 @@ public final class Encoder {
     } else if (value instanceof Opaque opaque) {
       attach(LentObject.lend(opaque.value(), null).object());
     } else if (value instanceof Record record && !isStreamArgument(value)) {
-      map(Records.fieldsOf(record), deeper(depth));
+      map(Records.fieldsOf(record), deeper(value, depth));
     } else if (Wrappers.installed.unwrap(value) instanceof TensorData tensor) {
       tensor(tensor);
     } else if (value.getClass().isArray()) {
@@ -205,7 +208,11 @@ public final class Encoder {
     }
   }
 
-  private static int deeper(int depth) {
+  private int deeper(Object container, int depth) {
+    if (++containerCount >= Repeats.LARGE_ITEM) {
+      repeats = repeats == null ? new Repeats() : repeats;
+      repeats.count(container);
+    }
     if (depth >= Cbor.MAX_DEPTH) {
       throw new Refusal("it has a cycle, or more than 128 levels");
     }

@@ -153,7 +153,7 @@ final class Tags {
 
   private static Duration duration(Object content) {
     Map<?, ?> parts = (Map<?, ?>) content;
-    if (!parts.containsKey(SECONDS) || parts.containsValue(null)) {
+    if (parts.get(SECONDS) == null) {
       throw new IllegalArgumentException("it has no seconds");
     }
     Duration total = Duration.ZERO;
@@ -161,10 +161,15 @@ final class Tags {
       long key = part.getKey() instanceof Long number ? number : 0;
       if (key == SECONDS) {
         total = total.plus(seconds(part.getValue()));
-      } else if (key == -3 || key == -6 || key == NANOS) {
-        long scale = key == -3 ? 1_000_000 : key == -6 ? 1_000 : 1;
-        total = total.plusNanos(Math.multiplyExact((Long) part.getValue(), scale));
-      } else {
+      } else if (key < 0 && key >= -18 && key % 3 == 0) { // a fraction's power of ten
+        if (!(part.getValue() instanceof Long units)) {
+          throw new IllegalArgumentException("its fraction is not an integer");
+        }
+        BigDecimal nanos = BigDecimal.valueOf(units, (int) (NANOS - key));
+        total = total.plusNanos(nanos.setScale(0, RoundingMode.FLOOR).longValueExact());
+      } else if ((key == -1 || key == -13) && !Long.valueOf(0).equals(part.getValue())) {
+        throw new IllegalArgumentException("its timescale is not UTC");
+      } else if (key >= 0 && !(part.getKey() instanceof String)) { // the rest may be ignored
         throw new IllegalArgumentException(
             "key " + Refusal.brief(part.getKey()) + " is not supported");
       }

@@ -222,21 +222,16 @@ public final class TensorData {
   static TensorData fromTagged(int tag, Object content) {
     if (tag == Cbor.SHAPED_ARRAY) {
       List<?> parts = Cbor.pair(content);
-      TensorData flat = (TensorData) Wrappers.installed.unwrap(parts.get(1));
+      TensorData flat =
+          parts.get(1) instanceof List<?> elements
+              ? ofElements(elements)
+              : (TensorData) Wrappers.installed.unwrap(parts.get(1));
       long[] shape =
           ((List<?>) parts.get(0)).stream().mapToLong(n -> n == null ? -1 : (Long) n).toArray();
       return flat.reshaped(shape);
     }
     if (tag == Cbor.HOMOGENEOUS_ARRAY) {
-      List<?> elements = (List<?>) content;
-      boolean[] truths = new boolean[elements.size()];
-      for (int i = 0; i < truths.length; i++) {
-        if (!(elements.get(i) instanceof Boolean truth)) {
-          throw new IllegalArgumentException("only an array of booleans is supported");
-        }
-        truths[i] = truth;
-      }
-      return ofArray(truths);
+      return ofElements((List<?>) content);
     }
     for (Element dtype : Element.values()) {
       int big = dtype.tag;
@@ -245,6 +240,25 @@ public final class TensorData {
       }
     }
     throw new IllegalArgumentException("libflow does not know it; see the tags in docs/values.md");
+  }
+
+  /** In the widest dtype of their kind. */
+  private static TensorData ofElements(List<?> elements) {
+    Class<?> type =
+        elements.stream().allMatch(Boolean.class::isInstance)
+            ? boolean.class
+            : elements.stream().allMatch(Long.class::isInstance) ? long.class : double.class;
+    Object array = Array.newInstance(type, elements.size());
+    for (int i = 0; i < elements.size(); i++) {
+      Object each = elements.get(i);
+      boolean isSmall = each instanceof Long whole && -(1L << 53) <= whole && whole <= 1L << 53;
+      if (type == double.class && !(each instanceof Double) && !isSmall) {
+        throw new IllegalArgumentException(
+            "its elements must be all booleans, or all numbers that one dtype holds");
+      }
+      Array.set(array, i, each);
+    }
+    return ofArray(array);
   }
 
   private static TensorData typed(Element dtype, byte[] bytes, boolean bigEndian) {

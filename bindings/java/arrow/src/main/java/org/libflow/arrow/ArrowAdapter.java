@@ -18,8 +18,8 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
   private static final Pattern INTERRUPT = Pattern.compile("Interrupt(ed|edIO)?Exception");
 
   private interface Pull {
-    /** Null at the end. */
-    ArrowBatch next() throws IOException;
+    /** Null at the end. The first is an empty batch instead, or the schema would be lost. */
+    ArrowBatch next(boolean isFirst) throws IOException;
   }
 
   /** For the service loader. */
@@ -37,16 +37,16 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
   public Stream<ArrowBatch> toStream(Object value) {
     if (value instanceof ArrowReader reader) {
       return batches(
-          () -> reader.loadNextBatch() ? Batches.take(reader.getVectorSchemaRoot(), reader) : null,
+          isFirst -> reader.loadNextBatch() || isFirst ? Batches.take(reader.getVectorSchemaRoot(), reader) : null,
           reader::close);
     }
     if (value instanceof ArrowArrayStream stream) {
-      return batches(() -> next(stream), () -> release(stream));
+      return batches(isFirst -> next(stream, isFirst), () -> release(stream));
     }
     return null;
   }
 
-  private static ArrowBatch next(ArrowArrayStream stream) throws IOException {
+  private static ArrowBatch next(ArrowArrayStream stream, boolean isFirst) throws IOException {
     if (stream.snapshot().release == 0) {
       throw new IllegalStateException("this ArrowArrayStream is empty, or was consumed already");
     }
@@ -55,7 +55,7 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
     try {
       stream.getSchema(structures.schema);
       stream.getNext(structures.array);
-      batch = structures.array.snapshot().release == 0 ? null : structures.toBatch();
+      batch = structures.array.snapshot().release == 0 && !isFirst ? null : structures.toBatch();
       return batch;
     } catch (IOException failure) {
       throw INTERRUPT.matcher(failure.toString()).find() ? asInterrupt(failure) : failure;
@@ -80,18 +80,18 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
 
   private static Stream<ArrowBatch> batches(Pull source, Closeable resource) {
     Pull closing =
-        () -> {
+        unused -> {
           resource.close();
           return null;
         };
-    return Stream.generate(() -> unchecked(source))
+    return Stream.iterate(true, wasFirst -> false).map(isFirst -> unchecked(source, isFirst))
         .takeWhile(Objects::nonNull)
-        .onClose(() -> unchecked(closing));
+        .onClose(() -> unchecked(closing, false));
   }
 
-  private static ArrowBatch unchecked(Pull step) {
+  private static ArrowBatch unchecked(Pull step, boolean isFirst) {
     try {
-      return step.next();
+      return step.next(isFirst);
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
     }

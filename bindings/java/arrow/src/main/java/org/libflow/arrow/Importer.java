@@ -17,6 +17,7 @@ import org.apache.arrow.vector.BaseVariableWidthViewVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.libflow.ArrowBatch;
@@ -39,6 +40,7 @@ final class Importer {
       Schema schema =
           Data.importSchema(allocator, ArrowSchema.wrap(view.schema.memoryAddress()), dictionaries);
       for (Field field : schema.getFields()) {
+        checkType(field.getName(), field, dictionaries);
         ArrowArray array = child(rows, columns.size());
         FieldVector column = field.createVector(allocator);
         columns.add(column);
@@ -69,6 +71,19 @@ final class Importer {
         throw new IllegalArgumentException(
             "column " + i + " is dictionary-encoded; pass a CDataDictionaryProvider");
       }
+    }
+  }
+
+  /** Arrow Java would read a narrow decimal as a wide one, past the end of its buffer. */
+  private static void checkType(String column, Field field, CDataDictionaryProvider dictionaries) {
+    if (field.getType() instanceof ArrowType.Decimal decimal && decimal.getBitWidth() < 128) {
+      throw new IllegalArgumentException(
+          "column '%s' has a decimal%d, which Arrow Java cannot read; cast it to decimal128"
+              .formatted(column, decimal.getBitWidth()));
+    }
+    field.getChildren().forEach(child -> checkType(column, child, dictionaries));
+    if (field.getDictionary() != null) {
+      checkType(column, dictionaries.lookup(field.getDictionary().getId()).getVector().getField(), dictionaries);
     }
   }
 

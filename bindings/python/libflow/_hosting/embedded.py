@@ -1,0 +1,71 @@
+"""Makes an interpreter inside a JVM behave as the python command does."""
+
+import atexit
+import contextlib
+import locale
+import os
+import signal
+import sys
+import threading
+import time
+
+from .._core.ffi import lib
+from .._values import errors
+from . import fault_handler, libraries
+
+# How long executors get to finish their work at exit. The JVM waits one second for everything.
+EXECUTORS_SECONDS = 0.5
+
+
+def adapt() -> None:
+    """On the main thread, before any other starts."""
+    fault_handler.disable()
+    fault_handler.guard_enable()
+    _restore_locale()
+    _leave_signals_alone()
+    errors.advisers.append(libraries.advise)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+
+
+def _restore_locale() -> None:
+    """The JVM has set every category from the environment, and has read what it needs of them."""
+    characters = locale.setlocale(locale.LC_CTYPE)
+    locale.setlocale(locale.LC_ALL, "C")
+    locale.setlocale(locale.LC_CTYPE, characters)
+
+
+def _leave_signals_alone() -> None:
+    # Importing signal takes a SIGINT that is free, but no thread here would run its handler.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # or children would inherit the JVM's mask
+    lib.launcher_reset_signals_at_fork()
+    os.register_at_fork(after_in_child=_take_interrupts)
+
+
+def _take_interrupts() -> None:
+    if signal.getsignal(signal.SIGINT) in (None, signal.SIG_DFL):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def run_exit_handlers() -> None:
+    """An embedded interpreter is never finalized, so this does the part that users rely on."""
+    _stop_executors()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+
+
+def _stop_executors() -> None:
+    """Their hooks wait for running work, which must not keep the other handlers from running."""
+    hooks = vars(threading)["_threading_atexits"]
+    threads = [threading.Thread(target=hooks.pop(), daemon=True) for _ in range(len(hooks))]
+    deadline = time.monotonic() + EXECUTORS_SECONDS
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(deadline - time.monotonic())
+    if any(thread.is_alive() for thread in threads) and "multiprocessing" in sys.modules:
+        for child in sys.modules["multiprocessing"].active_children():
+            child.terminate()

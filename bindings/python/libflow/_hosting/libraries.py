@@ -1,0 +1,37 @@
+"""A process has one libstdc++. A JVM may have loaded one that is too old for Python's packages."""
+
+import os
+import re
+import sys
+
+from .._core.lazy import subprocess
+
+OWN_LIBRARY = os.path.join(sys.prefix, "lib", "libstdc++.so.6")
+REMEDY = (
+    f"start java with LD_PRELOAD={OWN_LIBRARY if os.path.exists(OWN_LIBRARY) else 'a newer one'}, "
+    "or run Python apart, with Python.builder().workers(1)"
+)
+
+
+def advise(message: str) -> str:
+    is_too_old = "libstdc++" in message and re.search(r"(GLIBCXX|CXXABI)_[\d.]+' not found", message)
+    return f". The JVM has loaded this libstdc++; {REMEDY}" if is_too_old else ""
+
+
+def _version(library: str) -> int:
+    with open(library, "rb") as file:
+        return max(map(int, re.findall(rb"GLIBCXX_3\.4\.(\d+)\0", file.read())))
+
+
+def conflict(jvm_library: str) -> str | None:
+    """What would go wrong if this JVM were the host."""
+    if not os.path.exists(OWN_LIBRARY):
+        return None
+    needed = subprocess.run(["ldd", jvm_library], capture_output=True, text=True).stdout
+    found = re.search(r"libstdc\+\+\.so\.6 => (/.*) \(0x", needed)
+    if found is None or _version(found[1]) >= _version(OWN_LIBRARY):
+        return None
+    return (
+        f"this JDK loads {found[1]}, which is older than the environment's. "
+        f"If a package then misses a GLIBCXX version, {REMEDY}"
+    )
