@@ -64,18 +64,28 @@ def is_stale(product, *inputs):
     return not product.exists() or any(i.stat().st_mtime > product.stat().st_mtime for i in inputs)
 
 
-def maven(*arguments, jar=JAR, **options):
-    """Runs Maven, with `jar` installed as a user would install it."""
+def _maven(*arguments, **options):
     command = "mvn", "-B", "-q", "-Daether.connector.basic.threads=16"
     quick = {"MAVEN_OPTS": os.environ.get("MAVEN_OPTS", "") + " -XX:TieredStopAtLevel=1"}
+    return run(*command, *arguments, seconds=600, env=quick, **options)
+
+
+@contextlib.contextmanager
+def using_maven(jar=JAR):
+    """Has the local repository to itself, with `jar` installed as a user would install it."""
     installed = BUILD / "jar-installed"
     with exclusive("maven"):
         if is_stale(installed, jar) or installed.read_text() != str(jar):
             files = f"-Dfile={jar}", f"-DpomFile={jar.with_suffix('.pom')}"
-            run(*command, "install:install-file", *files, seconds=600, env=quick, cwd=BUILD)
+            _maven("install:install-file", *files, cwd=BUILD)
             installed.write_text(str(jar))
+        yield
+
+
+def maven(*arguments, jar=JAR, **options):
+    with using_maven(jar):
         version = f"-Dlibflow.version={importlib.metadata.version('libflow')}"
-        return run(*command, version, *arguments, seconds=600, env=quick, **options)
+        return _maven(version, *arguments, **options)
 
 
 def _dependencies(pom, listing):

@@ -40,7 +40,8 @@ need_for_building() {
 
 need_for_tests() {
   need_for_building c++:g++ mvn:maven git:git pkg-config:pkg-config clang:clang clang-format \
-    clang-tidy libclang-rt-dev libcmocka-dev zlib1g-dev libcbor-dev spin:spin abidiff:abigail-tools locales
+    clang-tidy libclang-rt-dev libcmocka-dev zlib1g-dev libcbor-dev spin:spin abidiff:abigail-tools \
+    locales curl:curl
 }
 
 install_requirements() {

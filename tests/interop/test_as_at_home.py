@@ -134,7 +134,9 @@ def test_the_jvm_takes_what_the_java_command_takes(tmp_path):
     def scenario(*options):
         jvm.start(options=options)
         bean = jvm.call("java.lang.management.ManagementFactory#getRuntimeMXBean")
-        print([each for each in bean.call("getInputArguments") if "java.nio" in each or "-Dx" in each])
+        print(
+            [each for each in bean.call("getInputArguments") if "java.nio" in each or "-Dx" in each]
+        )
 
     (tmp_path / "arguments").write_bytes(b'# of the JVM\r\n"-Dx.file=two words"\r\n')
     options = "--add-opens", "java.base/java.nio=ALL-UNNAMED", "-server", f"@{tmp_path}/arguments"

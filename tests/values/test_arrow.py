@@ -186,12 +186,16 @@ def test_every_format_crosses_unchanged(through_java):
     assert list(map(pyarrow.record_batch, through_java(batches))) == batches
 
 
-@pytest.mark.parametrize("batch", arrow_types.batches(), ids=lambda b: f"{b[0].type}-{len(b)}")
+@pytest.mark.parametrize("batch", [*arrow_types.batches()], ids=lambda b: f"{b[0].type}-{len(b)}")
 def test_every_format_survives_arrow_java_or_is_refused(java, batch):
     if str(batch[0].type).startswith(("decimal32", "decimal64")):
         with pytest.raises(libflow.JavaError, match="column 'column' has a decimal"):
             java.call("throughRoot", batch)
         return
+    if str(batch[0].type).startswith("dense_union") and batch[0].offset:
+        with pytest.raises(libflow.JavaError, match="column 'column' is built from a slice"):
+            java.call("throughRoot", batch)
+        batch = pyarrow.concat_batches([batch])
     back = pyarrow.record_batch(java.call("throughRoot", batch))
     back.validate(full=True)
     assert back[0].equals(batch[0]), back

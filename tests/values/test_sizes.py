@@ -83,8 +83,6 @@ def test_a_stalled_java_subscriber_holds_16_mebibytes(jvm, item):
 
 def test_a_value_that_doubles_at_each_level_is_refused():
     script = """
-import resource
-
 doubled = [0]
 for _ in range(60):
     doubled = [doubled, doubled]
@@ -93,6 +91,7 @@ for stream in libflow.publisher([doubled]), jvm.publisher("values.Samples#double
         list(stream)
     except (ValueError, libflow.JavaError) as error:
         print("over 4 million times" in str(error))
-print(len(libflow.encode([[0]] * 10**6)), resource.getrusage(0).ru_maxrss < 500 << 10)
+peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])  # in KiB
+print(len(libflow.encode([[0]] * 10**6)), peak < 500 << 10)
 """
     assert in_child(script).stdout.split() == ["True", "True", "2000005", "True"]

@@ -46,7 +46,8 @@ static bool fits(const struct ArrowSchema *field, const struct ArrowSchema *firs
         if (!fits(child, child, type->children[i], array->children[i]))
             return false;
     }
-    return !first->dictionary || fits(field, first->dictionary, type->dictionary, array->dictionary);
+    return !first->dictionary ||
+           fits(field, first->dictionary, type->dictionary, array->dictionary);
 }
 
 static bool check_schema(flow_object *first, flow_object *batch) {
@@ -54,8 +55,8 @@ static bool check_schema(flow_object *first, flow_object *batch) {
     struct ArrowArray array = {0};
     bool exported = flow_arrow_export(first, &schemas[0], NULL) == FLOW_OK &&
                     flow_arrow_export(batch, &schemas[1], &array) == FLOW_OK;
-    bool is_fit = exported ? fits(&schemas[0], &schemas[0], &schemas[1], &array)
-                           : PyErr_NoMemory() != NULL;
+    bool is_fit =
+        exported ? fits(&schemas[0], &schemas[0], &schemas[1], &array) : PyErr_NoMemory() != NULL;
     for (int i = 0; i < 2; i++)
         if (schemas[i].release)
             schemas[i].release(&schemas[i]);

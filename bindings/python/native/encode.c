@@ -148,8 +148,10 @@ NOINLINE bool count_repeat(struct encoder *encoder, PyObject *container) {
         return true;
     if (!encoder->seen && !(encoder->seen = (const void **)calloc(1 << SEEN_BITS, sizeof(void *))))
         return no_memory();
-    const void **slot = &encoder->seen[(uintptr_t)container * 0x9E3779B97F4A7C15 >> (64 - SEEN_BITS)];
-    encoder->repeats += *slot == container && !(PyTuple_CheckExact(container) && !Py_SIZE(container));
+    const void **slot =
+        &encoder->seen[(uintptr_t)container * 0x9E3779B97F4A7C15 >> (64 - SEEN_BITS)];
+    encoder->repeats +=
+        *slot == container && !(PyTuple_CheckExact(container) && !Py_SIZE(container));
     *slot = container;
     return encoder->repeats <= MAX_REPEATS ||
            refuse("it repeats its lists and dicts over 4 million times, and each repeat would be a "
@@ -227,14 +229,17 @@ static bool put_value(struct encoder *encoder, PyObject *value, int depth) {
     if (is_container(value)) {
         if (depth >= FLOW_MAX_DEPTH)
             return refuse("it has a cycle, or more than 128 levels");
-        return count_container(encoder, value) && (PyDict_CheckExact(value) ? put_dict : put_sequence)(encoder, value, depth + 1);
+        return count_container(encoder, value) &&
+               (PyDict_CheckExact(value) ? put_dict : put_sequence)(encoder, value, depth + 1);
     }
     if (is_attachable(encoder, value))
         return put_head(encoder, TAG, FLOW_TAG_OBJECT) &&
                put_head(encoder, UNSIGNED, encoder->object_count) && attach(encoder, value);
     PyObject *pair = simplify(encoder, value);
-    bool is_copied = pair && PyTuple_GetItem(pair, 0) == Py_None && is_container(PyTuple_GetItem(pair, 1));
-    bool done = pair && (!is_copied || count_container(encoder, value)) && put_simplified(encoder, pair, depth);
+    bool is_copied =
+        pair && PyTuple_GetItem(pair, 0) == Py_None && is_container(PyTuple_GetItem(pair, 1));
+    bool done = pair && (!is_copied || count_container(encoder, value)) &&
+                put_simplified(encoder, pair, depth);
     Py_XDECREF(pair);
     return done;
 }

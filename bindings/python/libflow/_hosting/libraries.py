@@ -8,13 +8,14 @@ from .._core.lazy import subprocess
 
 OWN_LIBRARY = os.path.join(sys.prefix, "lib", "libstdc++.so.6")
 REMEDY = (
-    f"start java with LD_PRELOAD={OWN_LIBRARY if os.path.exists(OWN_LIBRARY) else 'a newer one'}, "
-    "or run Python apart, with Python.builder().workers(1)"
+    f"start java with LD_PRELOAD={OWN_LIBRARY if os.path.exists(OWN_LIBRARY) else 'a newer one'}"
 )
 
 
 def advise(message: str) -> str:
-    is_too_old = "libstdc++" in message and re.search(r"(GLIBCXX|CXXABI)_[\d.]+' not found", message)
+    is_too_old = "libstdc++" in message and re.search(
+        r"(GLIBCXX|CXXABI)_[\d.]+' not found", message
+    )
     return f". The JVM has loaded this libstdc++; {REMEDY}" if is_too_old else ""
 
 

@@ -5,7 +5,9 @@ import os
 from libflow._core import lazy
 
 _package = os.path.dirname(os.path.dirname(lazy.__file__))
-_files = [os.path.join(_package, name) for name in os.listdir(_package) if name.startswith("libflow")]
+_files = [
+    os.path.join(_package, name) for name in os.listdir(_package) if name.startswith("libflow")
+]
 
 hiddenimports = ["_cffi_backend", *lazy.__all__]
 datas = [(file, "libflow") for file in _files]

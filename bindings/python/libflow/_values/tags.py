@@ -2,7 +2,7 @@
 
 import decimal
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -19,8 +19,8 @@ SECONDS, NANOS = 1, -9
 FRACTIONS = range(-3, -21, -3)
 TIMESCALES = -1, -13
 
-# libflow's own keys, for times with no zone. Like any text key, a reader may ignore them.
-FOLD, OFFSET = "fold", "offset"
+# libflow's own key, for times with no zone. Like any text key, a reader may ignore it.
+FOLD = "fold"
 
 LOCAL_EPOCH = datetime(1970, 1, 1)
 EPOCH = LOCAL_EPOCH.replace(tzinfo=UTC)
@@ -113,8 +113,7 @@ def _decode_time(parts: Any) -> time:
     value = _decode_local(parts)
     if value.date() != LOCAL_EPOCH.date():
         raise ValueError("it is not within a day")
-    zone = timezone(timedelta(0, _expect(parts[OFFSET], int))) if OFFSET in parts else None
-    return value.time().replace(tzinfo=zone)
+    return value.time()
 
 
 def _decode_text_instant(content: Any) -> datetime:

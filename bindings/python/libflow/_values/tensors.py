@@ -159,7 +159,9 @@ def _from_elements(elements: list[Any]) -> Tensor:
 
 
 def _are_floats(numbers: list[Any]) -> bool:
-    return all(type(each) is float or (type(each) is int and abs(each) <= 2**53) for each in numbers)
+    return all(
+        type(each) is float or (type(each) is int and abs(each) <= 2**53) for each in numbers
+    )
 
 
 def from_tagged(tag: int, content: object) -> Tensor:

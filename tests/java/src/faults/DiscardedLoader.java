@@ -45,7 +45,8 @@ public final class DiscardedLoader {
     private Application() {}
 
     public static void run() {
-      Recorder<Long> counted = Recorder.of(PYTHON.publisher(Long.class, "probes:counted_until_exit"), 1);
+      Recorder<Long> counted =
+          Recorder.of(PYTHON.publisher(Long.class, "probes:counted_until_exit"), 1);
       counted.awaitItems(1);
       counted.cancel();
       System.out.println(PYTHON.call("libflow.jvm:call", Application.class.getName() + "#kept"));

@@ -37,7 +37,10 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
   public Stream<ArrowBatch> toStream(Object value) {
     if (value instanceof ArrowReader reader) {
       return batches(
-          isFirst -> reader.loadNextBatch() || isFirst ? Batches.take(reader.getVectorSchemaRoot(), reader) : null,
+          isFirst ->
+              reader.loadNextBatch() || isFirst
+                  ? Batches.take(reader.getVectorSchemaRoot(), reader)
+                  : null,
           reader::close);
     }
     if (value instanceof ArrowArrayStream stream) {
@@ -84,7 +87,8 @@ public final class ArrowAdapter implements ArrowBatch.Adapter {
           resource.close();
           return null;
         };
-    return Stream.iterate(true, wasFirst -> false).map(isFirst -> unchecked(source, isFirst))
+    return Stream.iterate(true, wasFirst -> false)
+        .map(isFirst -> unchecked(source, isFirst))
         .takeWhile(Objects::nonNull)
         .onClose(() -> unchecked(closing, false));
   }

@@ -1,6 +1,7 @@
 package org.libflow.arrow;
 
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.c.CDataDictionaryProvider;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -67,9 +68,14 @@ public final class Batches {
       }
       checkDictionaries(column.getField(), dictionaries);
     }
-    // The batch may outlive a child allocator.
+    // The batch may outlive a child allocator. A column of nulls has none.
     BufferAllocator allocator =
-        columns.isEmpty() ? Structures.ALLOCATOR : columns.get(0).getAllocator().getRoot();
+        columns.stream()
+            .map(FieldVector::getAllocator)
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(Structures.ALLOCATOR)
+            .getRoot();
     Structures structures = new Structures();
     try {
       Data.exportVectorSchemaRoot(

@@ -17,6 +17,7 @@ import org.apache.arrow.vector.BaseVariableWidthViewVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.StructVector;
+import org.apache.arrow.vector.types.UnionMode;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -83,7 +84,10 @@ final class Importer {
     }
     field.getChildren().forEach(child -> checkType(column, child, dictionaries));
     if (field.getDictionary() != null) {
-      checkType(column, dictionaries.lookup(field.getDictionary().getId()).getVector().getField(), dictionaries);
+      checkType(
+          column,
+          dictionaries.lookup(field.getDictionary().getId()).getVector().getField(),
+          dictionaries);
     }
   }
 
@@ -111,11 +115,7 @@ final class Importer {
     int start = Math.toIntExact(whole.offset + firstRow);
     if (hasPart(whole, part -> part.offset != 0)) {
       if (!(column instanceof StructVector struct)) {
-        throw new IllegalArgumentException(
-            "column '"
-                + column.getName()
-                + "' is built from a slice, which Arrow Java cannot read; send a copy,"
-                + " such as pyarrow.concat_batches makes");
+        throw needsCopy(column);
       }
       List<FieldVector> fields = struct.getChildrenFromFields();
       for (int i = 0; i < fields.size(); i++) { // Polars slices a struct by its fields
@@ -128,6 +128,9 @@ final class Importer {
       Data.importIntoVector(allocator, array, column, dictionaries);
       return;
     }
+    if (hasDenseUnion(column.getField())) {
+      throw needsCopy(column); // Arrow Java cuts one at the wrong rows
+    }
     whole.length += whole.offset;
     whole.offset = 0;
     array.save(whole);
@@ -136,6 +139,19 @@ final class Importer {
       uncut.makeTransferPair(column).splitAndTransfer(start, count);
     }
     clearPadding(column);
+  }
+
+  private static IllegalArgumentException needsCopy(FieldVector column) {
+    return new IllegalArgumentException(
+        "column '"
+            + column.getName()
+            + "' is built from a slice, which Arrow Java cannot read; send a copy,"
+            + " such as pyarrow.concat_batches makes");
+  }
+
+  private static boolean hasDenseUnion(Field field) {
+    return field.getType() instanceof ArrowType.Union union && union.getMode() == UnionMode.Dense
+        || field.getChildren().stream().anyMatch(Importer::hasDenseUnion);
   }
 
   /** Cutting copies string views but not their padding, without which equal strings differ. */

@@ -1,0 +1,56 @@
+"""CPython's own tests, for the modules that touch the process, give the same results in a JVM."""
+
+import json
+import sys
+
+import children
+import pytest
+import support
+
+SUITES = [
+    "test.test_atexit",
+    "test.test_locale",
+    "test.test__locale",
+    "test.test_strptime",
+    "test.test_time",
+    "test.test_subprocess.POSIXProcessTestCase",
+    "test.test_signal.PosixTests",
+    "test.test_signal.SiginterruptTest",
+    "test.test_concurrent_futures.test_shutdown",
+    "test.test_multiprocessing_fork.test_processes.WithProcessesTestProcess",
+    "test.test_multiprocessing_fork.test_processes.WithProcessesTestPool",
+    "test.test_multiprocessing_spawn.test_processes.WithProcessesTestProcess",
+]
+
+# On a thread, as hosted code always is.
+RUNNER = """
+import json, os, threading, unittest
+
+def run():
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.loadTestsFromName(os.environ["SUITE"]).run(result)
+    failed = {test.id(): trace for test, trace in result.errors + result.failures}
+    with open("result.json", "w") as file:
+        json.dump([result.testsRun - len(result.skipped), failed], file)
+
+def main():
+    (thread := threading.Thread(target=run)).start()
+    thread.join()
+"""
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_what_passes_under_python_passes_in_a_jvm(tmp_path, suite):
+    def results(*command):
+        path = support.joined([tmp_path, children.SEARCH_PATH])
+        env = children.child_environment({"SUITE": suite, "PYTHONPATH": path})
+        support.run(*command, cwd=tmp_path, env=env, seconds=900)
+        return json.loads((tmp_path / "result.json").read_text())
+
+    (tmp_path / "runner.py").write_text(RUNNER)
+    (script := tmp_path / "script.py").write_text("import runner\nrunner.main()")
+    count, failed_anyway = results(sys.executable, "-c", script.read_text())
+    assert count > len(failed_anyway), f"does this Python have its test package? {failed_anyway}"
+    hosted_count, failed = results("java", "hosts.RunScript", script)
+    assert {name: failed[name] for name in failed.keys() - failed_anyway.keys()} == {}
+    assert hosted_count == count
