@@ -1,7 +1,7 @@
 """Every code sample in the manual runs, every link leads somewhere, and every name is documented.
 
 A Python block that starts with "# name.py" is a module for the page's other blocks. The shell
-blocks of a section run in turn, in a copy of the checkout, and one that "keeps running" is a server.
+blocks of a section run in turn, in a copy of the checkout. One that "keeps running" is a server.
 """
 
 import contextlib

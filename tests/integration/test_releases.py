@@ -13,9 +13,11 @@ RELEASED = {"1.0.0": "22ca8e4"}
 HOST = """
 public class Host {
   public static void main(String[] arguments) {
-    org.libflow.Python python = org.libflow.Python.builder().path(java.nio.file.Path.of(".")).start();
-    python.call("atexit:register", python.call("builtins:eval", "lambda: print('left')", java.util.Map.of()));
-    System.out.println(python.call("builtins:sum", python.publisher(Long.class, "builtins:range", 5)));
+    var python = org.libflow.Python.start();
+    Object handler = python.call("builtins:eval", "lambda: print('left')", java.util.Map.of());
+    python.call("atexit:register", handler);
+    Object numbers = python.publisher(Long.class, "builtins:range", 5);
+    System.out.println(python.call("builtins:sum", numbers));
     System.out.println(python.call("libflow.jvm:call", "java.lang.Math#abs", -3));
   }
 }
@@ -57,3 +59,8 @@ def test_an_earlier_jar_refuses_this_wheel_and_names_both(earlier, tmp_path):
 
 def test_this_wheel_joins_a_jvm_that_has_an_earlier_jar(earlier):
     assert run(sys.executable, "-c", JOINING, earlier[1]).stdout.split() == ["10", "3"]
+
+
+def test_an_earlier_wheel_refuses_a_jvm_that_has_this_jar(earlier):
+    done = run(earlier[0], "-c", JOINING, support.JAR, status=1)
+    assert "use the same version of both" in done.stderr

@@ -9,6 +9,7 @@ from chains import run_chain, sources
 from children import python
 from support import DEADLINE, SOAK_MINUTES, wait_until
 
+import libflow
 from libflow import jvm
 
 
@@ -17,6 +18,7 @@ def test_random_chains_keep_every_rule():
 
     def scenario():
         jvm.start(options=["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1"])
+        list(libflow.publisher([]))  # a refusal of the pool's first thread raises in the caller
         seeds, process = itertools.count(int(os.environ.get("LIBFLOW_SEED", "0"))), psutil.Process()
         for _ in range(10):
             deadline = time.monotonic() + SOAK_MINUTES * 6

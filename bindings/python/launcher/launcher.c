@@ -20,6 +20,7 @@ static struct {
     void (*run)(JNIEnv *env);
     const char *library, *jar, *directory;
     JavaVMInitArgs arguments;
+    bool is_own_jvm;
     sem_t done;
     char failure[2048];
 } job;
@@ -86,6 +87,7 @@ const char *launcher_create_jvm(const char *library, char **options, int count) 
         job.library = library;
         job.arguments = (JavaVMInitArgs){JNI_VERSION_1_8, count + 1, all, JNI_FALSE};
         failure = run_job(create, NULL);
+        job.is_own_jvm = !failure;
         (void)setlocale(LC_ALL, locale); // NOLINT(concurrency-mt-unsafe): the JVM has changed it
     }
     free(locale);
@@ -162,11 +164,23 @@ static jclass load_from_jar(JNIEnv *env) {
                   : NULL;
 }
 
+/* Somebody else's jar may be of another release, which our JNI shim would not fit. */
+static bool load_own_libraries(JNIEnv *env) {
+    jclass streams = (*env)->FindClass(env, "org/libflow/Streams");
+    jmethodID list =
+        streams ? (*env)->GetStaticMethodID(env, streams, "list", "()Ljava/util/List;") : NULL;
+    if (list)
+        (*env)->CallStaticObjectMethod(env, streams, list);
+    return !(*env)->ExceptionCheck(env);
+}
+
 static void start_guest(JNIEnv *env) {
     jclass service = (*env)->FindClass(env, "org/libflow/Service");
     if (!service) {
         (*env)->ExceptionClear(env);
         service = load_from_jar(env);
+    } else if (!job.is_own_jvm && !load_own_libraries(env)) {
+        return;
     }
     jmethodID start =
         service ? (*env)->GetStaticMethodID(env, service, "startAsGuest", "(Ljava/lang/String;)V")

@@ -38,7 +38,7 @@ void inputs_set_window(struct pipe *pipe, flow_window window) {
 }
 
 static void cancel_followed(struct pipe *stage) {
-    FOR_EACH_NODE(node, &stage->inputs) {
+    FOR_EACH_NODE (node, &stage->inputs) {
         struct pipe *input = input_at(node);
         if (PEEK(input->is_followed) && pipe_stop_alone(input, &pipe_cancelled))
             cancel_followed(input);
@@ -99,8 +99,8 @@ void flow_writer_follow(flow_writer *writer, flow_reader *input) {
 void inputs_wake(struct pipe *stage) {
     atomic_store(&stage->input_waits, false);
     registry_lock();
-    FOR_EACH_NODE(node, &stage->inputs)
-    notifier_notify(&input_at(node)->readable);
+    FOR_EACH_NODE (node, &stage->inputs)
+        notifier_notify(&input_at(node)->readable);
     registry_unlock();
 }
 
@@ -138,7 +138,7 @@ static void count_clean_up(struct pipe *pipe) {
 void inputs_note_closed(struct pipe *pipe, int end) {
     if (end == WRITER_OPEN) {
         registry_lock();
-        FOR_EACH_NODE(node, &pipe->inputs) {
+        FOR_EACH_NODE (node, &pipe->inputs) {
             stop_awaiting_if_running(input_at(node));
             remove_input(input_at(node));
         }

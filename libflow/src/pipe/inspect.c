@@ -30,7 +30,7 @@ static flow_stream_info describe(struct pipe *pipe) {
 size_t flow_streams(flow_stream_info *streams, size_t capacity, size_t size) {
     size_t count = 0;
     registry_lock();
-    FOR_EACH_NODE(node, &live_pipes) {
+    FOR_EACH_NODE (node, &live_pipes) {
         if (count < capacity) {
             flow_stream_info info = describe(CONTAINER_OF(node, struct pipe, live));
             char *slot = memset((char *)streams + count * size, 0, size);

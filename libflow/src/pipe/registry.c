@@ -14,7 +14,7 @@ void registry_unlock(void) { os_lock_release(&lock); }
 
 /* The threads behind these pipes did not come along. Fail them, and leave their memory alone. */
 static void fail_in_child(void) {
-    FOR_EACH_NODE(node, &live_pipes) {
+    FOR_EACH_NODE (node, &live_pipes) {
         struct pipe *pipe = live_pipe(node);
         atomic_store(&pipe->stop, &error_forked);
         atomic_store(&pipe->refs, 0);
@@ -58,7 +58,7 @@ void registry_note_stopped(struct pipe *pipe) {
 void flow_cancel_all(void) {
     registry_lock();
     /* Consumers are older than their sources' inputs, so each hears of the exit first-hand. */
-    FOR_EACH_NODE(node, &live_pipes) {
+    FOR_EACH_NODE (node, &live_pipes) {
         pipe_stop_alone(live_pipe(node), &exiting);
         registry_note_stopped(live_pipe(node));
     }

@@ -11,6 +11,7 @@ enum { SUPERVISORS = 2, RESIDENT_WORKERS = 2, RESIDENTS = SUPERVISORS + RESIDENT
 
 static const int64_t STALL_TIME = MILLISECOND;
 static const int64_t RETRY_TIME = 100 * (int64_t)MILLISECOND; /* if no thread has arrived */
+static const int64_t MAX_PAUSE = 50 * (int64_t)MILLISECOND;
 static const int64_t STARVATION_TIME = SECOND;
 static const int64_t IDLE_TIME = 10 * (int64_t)SECOND;
 
@@ -25,9 +26,12 @@ static _Thread_local struct member {
     uint64_t taken;   /* the port's count when it saw the stall */
 } self;
 
+/* Workers may be held up only for a moment, by a busy machine or a class that is loading. So the
+ * more the pool has grown, the longer the stall must last before it doubles again. */
 static void count_arrival(struct pool *pool) {
     if (pool->starting && --pool->starting == 0)
-        pool->next_try = 0;
+        pool->next_try = deadline_after(
+            smaller(4 * STALL_TIME * larger((int64_t)pool->growth - 1, 0), MAX_PAUSE));
 }
 
 /* Every other extra worker starts at the back of the queue, so that a new stream does not wait

@@ -200,7 +200,7 @@ void flow_port_shut(flow_port *port) {
     os_condition_notify(&port->stall);
     unlock_and_wake(port, false);
 
-    FOR_EACH_NODE(node, &dropped) {
+    FOR_EACH_NODE (node, &dropped) {
         struct port_entry *entry = CONTAINER_OF(node, struct port_entry, node);
         entry->done(entry, false);
     }

@@ -40,7 +40,7 @@ static void fail(struct merging *merging, flow_error *error) {
     merging->error = flow_error_retain(error);
     merging->input_over = true;
     flow_reader_cancel(merging->job.input);
-    FOR_EACH_NODE(node, &merging->all) {
+    FOR_EACH_NODE (node, &merging->all) {
         struct pipe *pipe = pipe_of_reader(CONTAINER_OF(node, struct branch, in_all)->reader);
         flow_writer_abort(&pipe->writer, flow_error_retain(error));
     }
@@ -162,8 +162,8 @@ static bool run(struct task *task) {
     }
     flow_writer_finish(job->writer, merging->error);
     flow_port_close(merging->events);
-    FOR_EACH_NODE(node, &merging->all)
-    close_branch(CONTAINER_OF(node, struct branch, in_all));
+    FOR_EACH_NODE (node, &merging->all)
+        close_branch(CONTAINER_OF(node, struct branch, in_all));
     return job_end(job);
 }
 
