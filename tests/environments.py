@@ -23,9 +23,9 @@ def _make(name, recipe, create):
     return home / "bin/python"
 
 
-def virtual(name, *packages):
+def virtual(name, *packages, base=sys.executable):
     def create(home):
-        run(sys.executable, "-m", "venv", "--without-pip", home)
+        run(base, "-m", "venv", "--without-pip", home)
         _install(home / "bin/python", *packages)
 
     return _make(name, " ".join(packages), create)

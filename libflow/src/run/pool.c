@@ -8,6 +8,7 @@
 /* Starting a thread can itself block in user code, such as a finalizer that waits for a stream.
  * The second supervisor takes over meanwhile. */
 enum { SUPERVISORS = 2, RESIDENT_WORKERS = 2, RESIDENTS = SUPERVISORS + RESIDENT_WORKERS };
+enum { MANY_WORKERS = 8 };
 
 static const int64_t STALL_TIME = MILLISECOND;
 static const int64_t RETRY_TIME = 100 * (int64_t)MILLISECOND; /* if no thread has arrived */
@@ -26,12 +27,15 @@ static _Thread_local struct member {
     uint64_t taken;   /* the port's count when it saw the stall */
 } self;
 
-/* Workers may be held up only for a moment, by a busy machine or a class that is loading. So the
- * more the pool has grown, the longer the stall must last before it doubles again. */
+/* Workers may be held up only for a moment, by a busy machine, a collection or a class that is
+ * loading. So the more threads are at stake, the longer a stall must last. */
+static void pause_growth(struct pool *pool, size_t threads) {
+    pool->next_try = deadline_after(smaller(2 * STALL_TIME * (int64_t)threads, MAX_PAUSE));
+}
+
 static void count_arrival(struct pool *pool) {
     if (pool->starting && --pool->starting == 0)
-        pool->next_try = deadline_after(
-            smaller(4 * STALL_TIME * larger((int64_t)pool->growth - 1, 0), MAX_PAUSE));
+        pause_growth(pool, pool->growth / 2);
 }
 
 /* Every other extra worker starts at the back of the queue, so that a new stream does not wait
@@ -64,6 +68,10 @@ static bool take_as_worker(flow_port *port, enum port_take how, flow_event *even
  * threads would not help. */
 static void plan_growth(struct pool *pool) {
     pool->growth = pool->growth > pool->returned ? 2 * (pool->growth - pool->returned) : 1;
+    if (pool->workers > MANY_WORKERS && pool->returned > pool->workers / 2) {
+        pool->growth = 0;
+        pause_growth(pool, pool->workers / 2);
+    }
     pool->wanted = pool->growth;
     pool->starting = pool->returned = 0;
     pool->stalls++;
@@ -71,8 +79,9 @@ static void plan_growth(struct pool *pool) {
 
 static bool needs_thread(const flow_port *port) {
     const struct pool *pool = &port->pool;
-    return pool->wanted && (pool->joined + pool->starting < RESIDENTS ||
-                            port->queued > port->woken + pool->starting);
+    return pool->wanted &&
+           (pool->joined + pool->starting < RESIDENTS ||
+            (port->queued > port->woken + pool->starting && pool->returned <= pool->workers / 2));
 }
 
 static bool is_starved(const flow_port *port) {

@@ -16,6 +16,8 @@ public final class DiscardedLoader {
   private DiscardedLoader() {}
 
   public static void main(String[] arguments) throws Exception {
+    // The JDK's thread for child processes lives a minute, and holds the loader that caused it.
+    new ProcessBuilder("true").start().waitFor();
     for (int deployment = 0; deployment < 3; deployment++) {
       for (WeakReference<ClassLoader> loader = deploy(); !loader.refersTo(null); Thread.sleep(20)) {
         System.gc();

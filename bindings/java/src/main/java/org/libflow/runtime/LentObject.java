@@ -45,6 +45,11 @@ public final class LentObject implements Port.Listener {
   }
 
   @Override
+  public boolean isStream() {
+    return false;
+  }
+
+  @Override
   public void onEvent(long[] event) {
     if (event[Core.KIND] == Core.SUBSCRIBE) {
       handler.onSubscribe(this, event);

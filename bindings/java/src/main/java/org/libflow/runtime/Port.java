@@ -10,6 +10,10 @@ public final class Port {
   public interface Listener {
     /** {@code event} is as {@link Core#poolNext} fills it, and lasts until this returns. */
     void onEvent(long[] event);
+
+    default boolean isStream() {
+      return true;
+    }
   }
 
   public static final long HANDLE = Core.allocated(Core.portNew());
@@ -36,7 +40,7 @@ public final class Port {
   }
 
   public static boolean hasStreams() {
-    return !listeners.values().stream().allMatch(LentObject.class::isInstance);
+    return listeners.values().stream().anyMatch(Listener::isStream);
   }
 
   /** For good. The pool's threads leave, and a subscriber to a lent object gets an error. */
