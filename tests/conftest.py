@@ -8,13 +8,23 @@ os.environ.setdefault("LIBFLOW_EXAMPLES", str(support.C_EXAMPLES))
 os.environ.setdefault("LIBFLOW_JAR", str(support.JAR))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--isolated", action="store_true", help="only the tests of `jvm`, in a worker")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("isolated"):
+        items[:] = [i for i in items if "jvm" in i.fixturenames and "in_process" not in i.keywords]
+
+
 @pytest.fixture(scope="session")
-def jvm():
+def jvm(pytestconfig):
     """The one JVM of this process, with the fixtures of every test that runs in it."""
     from libflow import jvm
 
     arrow = support.java_project("bindings/java/arrow")
     classpath = support.java_project("tests/python") + support.java_project("tests/values", arrow)
     opens = "--add-opens=java.base/java.nio=ALL-UNNAMED"
-    jvm.start(classpath, ["-Xcheck:jni", "-XX:TieredStopAtLevel=1", opens])
+    options = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", opens
+    jvm.start(classpath, options, isolated=pytestconfig.getoption("isolated"))
     return jvm

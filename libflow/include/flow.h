@@ -15,7 +15,7 @@
  * that goes to the subscriber, or else to the hook. Callbacks must not unwind.
  *
  * Everything here exists since 1.0, unless it says otherwise. Later versions add functions,
- * statuses and table members, and change nothing else.
+ * statuses, and members at the end of structures that go with their size, and change nothing else.
  */
 #ifndef FLOW_H
 #define FLOW_H
@@ -61,21 +61,23 @@ bool flow_version_supports(int major, int minor);
 
 typedef enum flow_status {
     FLOW_OK = 0,
-    FLOW_TIMEOUT = 1,    /* nothing yet; the stream goes on */
-    FLOW_FULL = 2,       /* no room for the item; wait, then offer it again */
-    FLOW_END = 3,        /* the stream has ended */
-    FLOW_CANCELLED = 4,  /* the consumer has left */
-    FLOW_FAILED = 5,     /* the stream has failed; as an error's code, user code raised it */
-    FLOW_EINVAL = -1,    /* a bad argument, such as request(0) */
-    FLOW_ENOMEM = -2,    /* out of memory */
-    FLOW_ESYSTEM = -3,   /* the system refused a thread, a descriptor or a read */
-    FLOW_EPROTOCOL = -4, /* a peer broke a rule */
-    FLOW_EOVERFLOW = -5, /* a channel with FLOW_OVERFLOW_ERROR was full */
-    FLOW_ETIMEDOUT = -6, /* flow_timeout expired */
-    FLOW_EGONE = -7,     /* the source or port is closed, or served its one subscriber */
-    FLOW_EFORKED = -8,   /* the handle belongs to the parent process */
-    FLOW_EEXITING = -9,  /* flow_cancel_all ended the stream */
-    FLOW_ENOTFOUND = -10 /* no such library or symbol */
+    FLOW_TIMEOUT = 1,     /* nothing yet; the stream goes on */
+    FLOW_FULL = 2,        /* no room for the item; wait, then offer it again */
+    FLOW_END = 3,         /* the stream has ended */
+    FLOW_CANCELLED = 4,   /* the consumer has left */
+    FLOW_FAILED = 5,      /* the stream has failed; as an error's code, user code raised it */
+    FLOW_EINVAL = -1,     /* a bad argument, such as request(0) */
+    FLOW_ENOMEM = -2,     /* out of memory */
+    FLOW_ESYSTEM = -3,    /* the system refused a thread, a descriptor or a read */
+    FLOW_EPROTOCOL = -4,  /* a peer broke a rule */
+    FLOW_EOVERFLOW = -5,  /* a channel with FLOW_OVERFLOW_ERROR was full */
+    FLOW_ETIMEDOUT = -6,  /* flow_timeout expired */
+    FLOW_EGONE = -7,      /* the source or port is closed, or served its one subscriber */
+    FLOW_EFORKED = -8,    /* the handle belongs to the parent process */
+    FLOW_EEXITING = -9,   /* flow_cancel_all ended the stream */
+    FLOW_ENOTFOUND = -10, /* no such library or symbol */
+    FLOW_ELOST = -11,     /* a worker has died, or cannot start; since 1.1 */
+    FLOW_EREJECTED = -12  /* a limiter is full, or it or a pool is shut down; since 1.1 */
 } flow_status;
 
 /** A sentence that describes `status`. Ownership: static. Threads: any. */
@@ -106,6 +108,14 @@ flow_error *flow_error_new(flow_status code, const char *message);
 
 /** As flow_error_new, with all details. Ownership: borrows; new, never NULL. Threads: any. */
 flow_error *flow_error_from(const flow_error_info *info);
+
+/** As flow_error_from, with one CBOR value that tells other runtimes more; docs/bindings.md has its
+ *  keys. Since 1.1. Ownership: borrows; new, never NULL. Threads: any. */
+flow_error *flow_error_with_details(const flow_error_info *info, const void *details, size_t size);
+
+/** Those details; `*size` is 0 if there are none. Since 1.1.
+ *  Ownership: the result lives as long as `error`. Threads: any. */
+const void *flow_error_details(const flow_error *error, size_t *size);
 
 /** Ownership: the result lives as long as `error`. Threads: any. */
 const flow_error_info *flow_error_get(const flow_error *error);
@@ -683,6 +693,90 @@ flow_publisher *flow_limit(flow_publisher *upstream, int64_t count);
 flow_publisher *flow_broadcast(flow_publisher *upstream, int64_t subscribers,
                                flow_overflow overflow);
 
+/* ---- Limiters: one limit, and one shutdown, for many publishers. Since 1.1 ----------------- */
+
+/** Lets `running` subscriptions run at once, and `waiting` more wait their turn, in order and with
+ *  no thread. One more fails with FLOW_EREJECTED. Either may be INT64_MAX. Whatever passes it must
+ *  also pass `parent`, unless that is NULL. The result is NULL for a bad argument too.
+ *  Ownership: borrows; new. Threads: any. */
+flow_object *flow_limiter_new(flow_object *parent, int64_t running, int64_t waiting);
+
+/** As flow_limit, with a limiter that other publishers may share.
+ *  Ownership: takes `upstream`; new. Threads: any. */
+flow_publisher *flow_limit_with(flow_publisher *upstream, flow_object *limiter);
+
+/** Rejects new subscriptions from now on. Subscribe to the result: it gives the others `grace`
+ *  nanoseconds and then fails them with FLOW_CANCELLED. It completes when they have cleaned up, or
+ *  one second after that. Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_limiter_shutdown(flow_object *limiter, int64_t grace);
+
+/* ---- Workers: the same streams from other processes. Since 1.1 ------------------------------
+ *
+ * A pool of workers is an object, which stands for the root that each of them serves. Give it to
+ * flow_port_publisher, and each subscription goes to the least busy worker, or to the one that its
+ * arguments live in. When a worker dies, its streams and objects fail with FLOW_ELOST, and it is
+ * replaced. docs/link.md has the protocol. */
+
+enum { FLOW_MAX_WORKERS = 1024 };
+
+typedef struct flow_workers_options {
+    size_t size;
+    const char *const *command;     /* ends with NULL; the first word is looked for on the PATH */
+    const char *const *environment; /* "NAME=value", ending with NULL; or NULL for this process's */
+    int64_t count;
+    int64_t kill_after; /* replaces a worker whose cancelled stream takes longer; 0 for never */
+} flow_workers_options;
+
+/** Starts a pool, without waiting for its workers. They run until flow_workers_shutdown or the end
+ *  of this process. Ownership: borrows; `*workers` is new. Threads: any. */
+flow_status flow_workers_start(const flow_workers_options *options, flow_object **workers);
+
+/** Completes when every worker is ready, or fails with the error of one that cannot start.
+ *  Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_workers_ready(flow_object *workers);
+
+/** `call` is from flow_port_publisher, and its one item is a list of one object. This makes it in
+ *  every worker, and in each replacement, and gives a list of an object that stands for all the
+ *  results. If its receiver is in no pool, the result is `call`.
+ *  Ownership: takes; new. Threads: any. */
+flow_publisher *flow_workers_load(flow_publisher *call);
+
+/** `call` is from flow_port_publisher. Its first object is a publisher, and it gives one item for
+ *  each of that one's. This makes it in every worker, and deals the items among them. If its
+ *  receiver is in no pool, the result is `call`. Ownership: takes; new. Threads: any. */
+flow_publisher *flow_workers_map(flow_publisher *call, bool ordered);
+
+typedef enum flow_worker_state {
+    FLOW_WORKER_STARTING,
+    FLOW_WORKER_READY,
+    FLOW_WORKER_FAILED, /* it could not start, and will be tried again */
+    FLOW_WORKER_STOPPING,
+    FLOW_WORKER_STOPPED
+} flow_worker_state;
+
+typedef struct flow_worker_info {
+    int64_t pid; /* 0 while there is no process */
+    int64_t streams;
+    int64_t restarts;
+    flow_worker_state state;
+} flow_worker_info;
+
+/** Describes up to `capacity` workers, and returns how many there are. Pass
+ *  sizeof(flow_worker_info) as `size`. Ownership: borrows. Threads: any. */
+size_t flow_workers_list(flow_object *workers, flow_worker_info *list, size_t capacity,
+                         size_t size);
+
+/** Rejects new calls from now on, gives running streams `grace` nanoseconds, fails them with
+ *  FLOW_CANCELLED, and after one second for clean-up and one for exit kills what is left. A later
+ *  call may shorten the grace. The result completes when every worker is gone.
+ *  Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_workers_shutdown(flow_object *workers, int64_t grace);
+
+/** In a worker: serves `root` to the host on this thread, until the host leaves. The process then
+ *  has one second to exit, and takes its process group with it. FLOW_EINVAL if this is no worker.
+ *  Ownership: borrows. Threads: any, once. */
+flow_status flow_worker_serve(flow_object *root);
+
 /* ---- The live streams ---------------------------------------------------------------------- */
 
 typedef enum flow_awaited {
@@ -700,6 +794,7 @@ typedef struct flow_stream_info {
     int64_t dropped;
     flow_awaited awaits;
     char source[100];
+    int64_t worker; /* since 1.1: the process at the other end of its link, or 0 */
 } flow_stream_info;
 
 /** Describes up to `capacity` live pipes, oldest first, and returns how many there are. Pass

@@ -65,6 +65,13 @@ static inline void table_copy(void *ours, size_t our_size, const void *theirs) {
         memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
 }
 
+/* Fills a caller's structure, which may be shorter or longer than ours. */
+static inline void fill_element(void *array, size_t index, size_t size, const void *ours,
+                                size_t our_size) {
+    char *element = memset((char *)array + index * size, 0, size);
+    memcpy(element, ours, size < our_size ? size : our_size);
+}
+
 static inline void release_context(flow_release_fn release, void *context) {
     if (release)
         release(context);

@@ -1,4 +1,4 @@
-"""Fuzzes each decoder: run.py MINUTES [python] [java] [c]
+"""Fuzzes each decoder: run.py MINUTES [python] [java] [c] [link]
 
 Corpora and findings are kept under the build directory, in fuzz/.
 """
@@ -67,14 +67,19 @@ def java_target(work):
     return [*java, "--target_class=DecodeFuzzer", "--instrumentation_includes=org.libflow.**"], {}
 
 
-def c_target(work):
+def c_target(work, target="fuzz_list"):
     options = "-DLIBFLOW_TESTS=ON", "-DLIBFLOW_FUZZ=ON", "-DLIBFLOW_SANITIZE=address,undefined"
     run("cmake", "-S", ROOT, "-B", work, *options, env={"CC": "clang"}, seconds=PATIENCE)
-    run("cmake", "--build", work, "--target", "fuzz_list", seconds=PATIENCE)
-    return [work / "tests/c/fuzz_list"], {}
+    run("cmake", "--build", work, "--target", target, seconds=PATIENCE)
+    return [work / "tests/c" / target], {}
 
 
-TARGETS = {"python": python_target, "java": java_target, "c": c_target}
+TARGETS = {
+    "python": python_target,
+    "java": java_target,
+    "c": c_target,
+    "link": lambda work: c_target(work, "fuzz_link"),
+}
 
 
 def survives(name, minutes):

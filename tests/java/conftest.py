@@ -44,8 +44,8 @@ class Children:
             *java, *OPTIONS, *PERMISSIONS, *options, "-cp", path, main, *arguments, env=env
         )
 
-    def python(self, script):
-        start = f"from libflow import jvm; jvm.start({self.classpath}, {OPTIONS})\n"
+    def python(self, script, isolated=False):
+        start = f"from libflow import jvm; jvm.start({self.classpath}, {OPTIONS}, {isolated=})\n"
         return self._run(sys.executable, "-c", start + SKIP_JVM_DESTRUCTORS + script)
 
     def _run(self, *command, env=None):

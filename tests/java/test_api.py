@@ -1,6 +1,8 @@
-"""The JUnit tests, with each runtime as the host."""
+"""The JUnit tests, with each runtime as the host, and its guest here or in a worker."""
 
 from pathlib import Path
+
+import pytest
 
 SOURCES = Path(__file__).parent / "src"
 
@@ -12,11 +14,18 @@ def assert_all_passed(report, *packages):
             assert any(f"{package}.{file.stem}]" in line for line in report), file.stem
 
 
-def test_with_the_jvm_as_host(children):
-    assert_all_passed(children.java("common.Suite", "api", "libraries"), "api", "libraries")
+@pytest.mark.parametrize("workers", [0, 1])
+def test_with_the_jvm_as_host(children, workers):
+    report = children.java("common.Suite", "api", "libraries", options=[f"-Dworkers={workers}"])
+    assert_all_passed(report, "api", "libraries")
 
 
-def test_with_python_as_host(children):
+def test_what_only_workers_can_do(children):
+    assert_all_passed(children.java("common.Suite", "workers", options=["-Dworkers=1"]), "workers")
+
+
+@pytest.mark.parametrize("isolated", [False, True])
+def test_with_python_as_host(children, isolated):
     script = """
 import libflow, probes
 
@@ -24,7 +33,7 @@ jvm.call("common.Suite#start", "api")
 probes.suite_finished.wait()
 assert libflow.wait_idle(60)  # exit would cancel the call that has just told us
 """
-    assert_all_passed(children.python(script), "api")
+    assert_all_passed(children.python(script, isolated), "api")
 
 
 def test_reactive_streams_publishers_need_no_adapter_in_either_direction(children):

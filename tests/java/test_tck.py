@@ -6,12 +6,13 @@ import pytest
 
 pytestmark = pytest.mark.xdist_group("tck")
 
-PYTHON = "generator async_generator chain"
+PYTHON = "generator async_generator chain mapped"
+WORKERS = " ".join(f"worker_{subject}" for subject in PYTHON.split())
 SOURCES = "array range generate interval read_fd produce channel"
 STAGES = "map filter take flat_map merge concat batch timeout hop limit broadcast"
 
 # How many tests the TCK has for each subject, apart from its placeholders.
-TESTS = dict.fromkeys(f"{PYTHON} {SOURCES} {STAGES}".split(), 31)
+TESTS = dict.fromkeys(f"{PYTHON} {WORKERS} {SOURCES} {STAGES}".split(), 31)
 TESTS |= {"blackbox": 11, "whitebox": 14, "broadcast_processor": 48}
 
 NEED_SEVERAL_SUBSCRIBERS = (
@@ -42,7 +43,7 @@ def test_passes_every_test(outcomes, subject):
     assert len(outcomes[subject]) == TESTS[subject]
 
 
-@pytest.mark.parametrize("subject", ["c_processor", "python_processor"])
+@pytest.mark.parametrize("subject", ["c_processor", "python_processor", "worker_python_processor"])
 def test_a_processor_passes_every_test_for_one_subscriber(outcomes, subject):
     rest = {
         t: o for t, o in outcomes[subject].items() if not t.startswith(NEED_SEVERAL_SUBSCRIBERS)

@@ -2,10 +2,12 @@
 
 from . import jvm
 from ._calls.client import JavaObject
+from ._calls.python_object import PythonObject
 from ._core import ffi as _flow
 from ._hosting import startup as _startup
+from ._hosting.workers import WorkerInfo, Workers, workers
 from ._runtime.error_hook import set_error_hook
-from ._runtime.exceptions import Cancelled, StreamError
+from ._runtime.exceptions import Cancelled, StreamError, WorkerLost
 from ._streams.channel import Channel, channel
 from ._streams.handle import Handle
 from ._streams.inspection import StreamInfo, streams, wait_idle
@@ -14,7 +16,7 @@ from ._streams.protocols import Subscriber, Subscription
 from ._streams.publisher import Publisher, publisher
 from ._streams.reader import Reader
 from ._values.encoding import decode, encode
-from ._values.errors import JavaError
+from ._values.foreign_errors import JavaError, PythonError
 from ._values.objects import ArrowBatch
 from ._values.tensors import Tensor, share
 
@@ -28,12 +30,17 @@ __all__ = [
     "JavaError",
     "JavaObject",
     "Publisher",
+    "PythonError",
+    "PythonObject",
     "Reader",
     "StreamError",
     "StreamInfo",
     "Subscriber",
     "Subscription",
     "Tensor",
+    "WorkerInfo",
+    "WorkerLost",
+    "Workers",
     "adopt",
     "channel",
     "decode",
@@ -46,6 +53,7 @@ __all__ = [
     "share",
     "streams",
     "wait_idle",
+    "workers",
 ]
 
 for _name in __all__:

@@ -43,11 +43,17 @@ def stream_to_java() -> str:
     return f"sent {list(subscriber.publisher('getBody').timeout(30))}"
 
 
+def stream_from_worker() -> str:
+    with libflow.workers(1) as pool:
+        return f"received {list(pool.publisher('builtins:list', ['one item']))}"
+
+
 def doctor() -> int:
     checks: dict[str, Callable[[], str]] = {
         "libflow": lambda: f"{libflow.__version__}, core {find_core()}",
         "jar": lambda: launcher.JAR,
         "Python": lambda: f"{sys.version.split()[0]}, {sys.executable}",
+        "a worker": stream_from_worker,
         "libpython": find_libpython,
         "JDK": lambda: (
             f"{jvm.call('java.lang.System#getProperty', 'java.version')}, {launcher.find_jvm()}"
@@ -94,7 +100,8 @@ def main() -> int:
     commands = parser.add_subparsers(required=True, metavar="{classpath,doctor}")
     commands.add_parser("classpath", help="print the path of the jar").set_defaults(run=classpath)
     commands.add_parser(
-        "doctor", help="report the JDK, libpython and core, and stream an item each way"
+        "doctor",
+        help="report the JDK, libpython and core, start a worker, and stream an item each way",
     ).set_defaults(run=doctor)
     commands.add_parser("embedding").set_defaults(run=embedding)  # for the jar's launcher
     status: int = parser.parse_args().run()

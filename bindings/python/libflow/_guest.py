@@ -4,17 +4,13 @@ import contextlib
 import os
 import sys
 
-from ._calls.service import Root
-from ._core.ffi import lib, pointer_to
+from ._calls.service import register_root
 from ._core.lazy import subprocess
 from ._hosting import embedded, exit, launcher
-from ._runtime.pool import lend
 
 
 def join() -> None:
-    root = lend(Root())
-    if lib.flow_object_register(b"python", pointer_to(root._address)) != lib.FLOW_OK:
-        raise MemoryError
+    register_root()
 
 
 def embed() -> None:

@@ -12,16 +12,24 @@ from ._streams.publisher import Publisher
 __all__ = ["JavaObject", "acall", "call", "get", "publisher", "start"]
 
 
-def start(classpath: Iterable[str | os.PathLike[str]] = (), options: Iterable[str] = ()) -> None:
+def start(
+    classpath: Iterable[str | os.PathLike[str]] = (),
+    options: Iterable[str] = (),
+    *,
+    isolated: bool = False,
+) -> None:
     """Start the JVM of `JAVA_HOME`, else that of `java` on the `PATH`; or join a running one.
 
     The other functions do this by themselves, with the class path in `CLASSPATH`. An entry such as
     "lib/*" means the jars in that folder. `options` are those of the java command.
+
+    An `isolated` JVM runs in a process of its own, which is replaced if it dies. A child that this
+    process forks starts another.
     """
     if isinstance(classpath, str | os.PathLike) or isinstance(options, str):
         raise TypeError('classpath and options are lists, such as ["app.jar"] and ["-Xmx1g"]')
     settings = [os.path.abspath(entry) for entry in classpath], list(options)
-    launcher.start(*settings)
+    launcher.start(*settings, isolated)
 
 
 def publisher(

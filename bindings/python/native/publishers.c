@@ -18,6 +18,8 @@ PyObject *py_stage(PyObject *Py_UNUSED(module), PyObject *args) {
                : !strcmp(name, "merge")   ? flow_merge(upstream, first)
                : !strcmp(name, "timeout") ? flow_timeout(upstream, first)
                : !strcmp(name, "batch")   ? flow_batch(upstream, first, second)
+               : !strcmp(name, "load")    ? flow_workers_load(upstream)
+               : !strcmp(name, "map")     ? flow_workers_map(upstream, first)
                : !strcmp(name, "hop")     ? flow_hop(upstream, &(flow_window){first, second})
                                           : flow_broadcast(upstream, first, (flow_overflow)second));
 }

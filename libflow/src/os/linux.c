@@ -157,8 +157,14 @@ void os_at_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void)
     pthread_atfork(prepare, parent, child);
 }
 
+static unsigned generation;
+
+static void count_fork(void) { generation++; }
+__attribute__((constructor)) static void count_forks(void) { os_at_fork(0, 0, count_fork); }
+unsigned os_generation(void) { return generation; }
+
 int os_flag_open(void) { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }
-void os_flag_raise(int flag) { eventfd_write(flag, 1); }
+bool os_flag_raise(int flag) { return eventfd_write(flag, 1) == 0; }
 
 void os_flag_lower(int flag) {
     eventfd_t count;

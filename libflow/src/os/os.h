@@ -60,9 +60,12 @@ uintptr_t os_thread_id(void);
 /* Any of the three may be NULL. */
 void os_at_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
 
+/* Counts forks. A child shares no thread with its parent, so what is older than it cannot work. */
+unsigned os_generation(void);
+
 /* A descriptor that polls readable while it is raised. */
 int os_flag_open(void);
-void os_flag_raise(int flag);
+bool os_flag_raise(int flag);
 void os_flag_lower(int flag);
 
 int os_duplicate(int fd);

@@ -16,16 +16,28 @@ static void resize(struct pipe *pipe, flow_window window) {
     }
 }
 
+/* False if that changed nothing. */
+static bool inherit_window(struct pipe *stage, flow_window window) {
+    if (atomic_load(&stage->ahead) || !window_narrow(&stage->inherited_window, window))
+        return false;
+    flow_window set = window_or(&stage->own_window, stage->inherited_window);
+    if (atomic_load(&stage->window_items))
+        resize(stage, window_or(&set, DEFAULT_WINDOW));
+    return true;
+}
+
 /* Passes the window that was set on `pipe`, or before it, down the chain of stages. */
 static void pass_window_on(struct pipe *pipe) {
-    for (struct pipe *stage; (stage = pipe->stage) && !atomic_load(&stage->ahead); pipe = stage) {
-        flow_window passed = window_or(&pipe->own_window, pipe->inherited_window);
-        if (!window_narrow(&stage->inherited_window, passed))
-            return;
-        flow_window set = window_or(&stage->own_window, stage->inherited_window);
-        if (atomic_load(&stage->window_items))
-            resize(stage, window_or(&set, DEFAULT_WINDOW));
-    }
+    while (pipe->stage &&
+           inherit_window(pipe->stage, window_or(&pipe->own_window, pipe->inherited_window)))
+        pipe = pipe->stage;
+}
+
+void inputs_narrow_window(struct pipe *pipe, flow_window window) {
+    registry_lock();
+    if (inherit_window(pipe, window))
+        pass_window_on(pipe);
+    registry_unlock();
 }
 
 void inputs_set_window(struct pipe *pipe, flow_window window) {

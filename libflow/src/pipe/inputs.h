@@ -19,6 +19,9 @@ void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind);
 /* Sets the pipe's own window, in which 0 leaves a limit to its inputs or the default. */
 void inputs_set_window(struct pipe *pipe, flow_window window);
 
+/* Narrows it, as an input with this window would have. */
+void inputs_narrow_window(struct pipe *pipe, flow_window window);
+
 /* Gives its stage a step without demand, if this input has ended and drained. */
 void inputs_note_progress(struct pipe *input);
 

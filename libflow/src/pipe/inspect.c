@@ -16,7 +16,8 @@ static flow_stream_info describe(struct pipe *pipe) {
                              .queued_items = written - taken,
                              .queued_bytes = larger(written_bytes - taken_bytes, 0),
                              .delivered = taken,
-                             .dropped = PEEK(pipe->writer.dropped)};
+                             .dropped = PEEK(pipe->writer.dropped),
+                             .worker = PEEK(pipe->peer)};
     if (atomic_load(&pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST)
         info.delivered = larger(taken - info.dropped, 0);
     if (over && (pipe->open_ends & WRITER_OPEN) && (atomic_load(&pipe->stop) || !info.queued_items))
@@ -33,8 +34,7 @@ size_t flow_streams(flow_stream_info *streams, size_t capacity, size_t size) {
     FOR_EACH_NODE (node, &live_pipes) {
         if (count < capacity) {
             flow_stream_info info = describe(CONTAINER_OF(node, struct pipe, live));
-            char *slot = memset((char *)streams + count * size, 0, size);
-            memcpy(slot, &info, size < sizeof info ? size : sizeof info);
+            fill_element(streams, count, size, &info, sizeof info);
         }
         count++;
     }

@@ -88,6 +88,11 @@ void notifier_arm(struct notifier *notifier, notifier_condition ready) {
     pipe_release(pipe);
 }
 
+void notifier_arm_for_change(struct notifier *notifier) {
+    restore_fence(notifier);
+    atomic_fetch_or(&notifier->state, NOTIFIER_ARMED);
+}
+
 void notifier_disarm(struct notifier *notifier) {
     atomic_fetch_and(&notifier->state, ~(uint32_t)NOTIFIER_ARMED);
 }

@@ -42,6 +42,9 @@ void notifier_destroy(struct notifier *notifier);
 void notifier_arm(struct notifier *notifier, notifier_condition ready);
 void notifier_disarm(struct notifier *notifier);
 
+/* Tells it once, of the next change of any kind. Look at the pipe after this, not before. */
+void notifier_arm_for_change(struct notifier *notifier);
+
 /* Whether `ready` came to hold in time. `gap` is the pause between looks while spinning. */
 bool notifier_wait(struct notifier *notifier, struct spin *spin, notifier_condition ready,
                    int64_t timeout, int gap);

@@ -96,6 +96,10 @@ bool pipe_is_full(struct pipe *pipe) {
     return items >= atomic_load(&pipe->window_items) || bytes >= atomic_load(&pipe->window_bytes);
 }
 
+int64_t pipe_byte_limit(struct pipe *pipe) {
+    return saturating_add(atomic_load(&pipe->released_bytes), atomic_load(&pipe->window_bytes));
+}
+
 int64_t pipe_item_limit(struct pipe *pipe) {
     int64_t limit = saturating_add(atomic_load(&pipe->released), atomic_load(&pipe->window_items));
     if (atomic_load(&pipe->ahead))

@@ -50,6 +50,7 @@ struct flow_reader {
     struct pace pace;
     bool looks_ahead; /* the last look found items without any wait */
     bool asks_when_read;
+    bool is_relayed; /* its items go on to another pipe, so only reader_release returns credit */
     struct pipe *throttle; /* the stage whose room it waits for */
     flow_status ending;    /* what every take says from now on */
     flow_error *error;
@@ -104,6 +105,7 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     flow_window own_window, inherited_window;
 
     flow_object *context;
+    _Atomic int64_t peer; /* the process at the other end of its link, or 0 */
     uint64_t id;
     char name[sizeof((flow_stream_info *)0)->source];
 };
@@ -132,6 +134,12 @@ void pipe_release(struct pipe *pipe);
 /* Stops the stream from the reader's side, with a static `reason`. */
 void pipe_stop(struct pipe *pipe, flow_error *reason);
 
+/* As pipe_stop, unless its source has finished and only the items are left. */
+static inline void pipe_stop_running(struct pipe *pipe, flow_error *reason) {
+    if (!atomic_load(&pipe->outcome))
+        pipe_stop(pipe, reason);
+}
+
 /* As pipe_stop, but leaves the stage's inputs and the registry to the caller. */
 bool pipe_stop_alone(struct pipe *pipe, flow_error *reason);
 
@@ -145,6 +153,9 @@ static inline flow_status pipe_writer_status(struct pipe *pipe) {
 /* How many items the writer may have written by now. */
 int64_t pipe_item_limit(struct pipe *pipe);
 
+/* Likewise, the bytes below which it may write one more. */
+int64_t pipe_byte_limit(struct pipe *pipe);
+
 /* Whether the window is full of items that have been written, whatever the demand. */
 bool pipe_is_full(struct pipe *pipe);
 
@@ -157,12 +168,18 @@ enum { ITEMS_PER_TURN = 1024 };
 /* What a take would find. Unlike a take, it asks the source for nothing more. */
 flow_status reader_peek(flow_reader *reader);
 
+/* For a relayed reader: the final consumer is done with this many items and bytes in all. */
+void reader_release(flow_reader *reader, int64_t items, int64_t bytes);
+
 /* Fails the stream for want of a thread, unless only its end is left to deliver. */
 void reader_starve(flow_reader *reader);
 
 /* Watch again, with whatever the notifier is bound to. The reader's asks for nothing more. */
 void reader_arm(flow_reader *reader);
 void writer_arm(flow_writer *writer);
+
+/* Brings the limits that a write may use up to date, and tells them. They never fall. */
+void writer_raise_limits(flow_writer *writer, int64_t *items, int64_t *bytes);
 
 /* Gives back the claim of an item that will not be pushed. */
 flow_status writer_unclaim(flow_writer *writer);

@@ -29,12 +29,23 @@ static bool is_readable(struct pipe *pipe) {
     return atomic_load(&pipe->requested) > taken && !is_throttled(pipe);
 }
 
-static void release_taken(struct pipe *pipe) {
-    POKE(pipe->released_bytes, PEEK(pipe->reader.taken_bytes));
-    atomic_store(&pipe->released, PEEK(pipe->reader.taken));
+static void release(struct pipe *pipe, int64_t items, int64_t bytes) {
+    POKE(pipe->released_bytes, bytes);
+    atomic_store(&pipe->released, items);
     notifier_notify(&pipe->demand);
     if (UNLIKELY(atomic_load(&pipe->input_waits)))
         inputs_wake(pipe);
+}
+
+static void release_taken(struct pipe *pipe) {
+    release(pipe, PEEK(pipe->reader.taken), PEEK(pipe->reader.taken_bytes));
+}
+
+void reader_release(flow_reader *reader, int64_t items, int64_t bytes) {
+    struct pipe *pipe = pipe_of_reader(reader);
+    if (!PEEK(pipe->ahead) && items > PEEK(pipe->released))
+        release(pipe, smaller(items, PEEK(reader->taken)),
+                smaller(bytes, PEEK(reader->taken_bytes)));
 }
 
 static int64_t half_of(int64_t window) { return window - window / 2; }
@@ -42,7 +53,7 @@ static int64_t half_of(int64_t window) { return window - window / 2; }
 /* Credit goes back by half a window at the latest: one half is refilled while the other is read. */
 static void return_credit(struct pipe *pipe) {
     flow_reader *reader = &pipe->reader;
-    if (PEEK(pipe->ahead))
+    if (PEEK(pipe->ahead) || reader->is_relayed)
         return; /* a channel returns it with each item */
     if (PEEK(reader->taken) - PEEK(pipe->released) >= half_of(PEEK(pipe->window_items)) ||
         PEEK(reader->taken_bytes) - PEEK(pipe->released_bytes) >= half_of(PEEK(pipe->window_bytes)))

@@ -26,7 +26,8 @@ static void fail_in_child(void) {
     registry_unlock();
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+/* A fork takes locks in the reverse order of their constructors, and this is the innermost. */
+__attribute__((constructor(101))) static void watch_forks(void) {
     os_at_fork(registry_lock, registry_unlock, fail_in_child);
 }
 

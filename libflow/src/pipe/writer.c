@@ -20,10 +20,6 @@ INLINE bool within_known_limits(const flow_writer *writer) {
            PEEK(writer->written_bytes) < PEEK(writer->byte_limit);
 }
 
-static int64_t byte_limit(struct pipe *pipe) {
-    return saturating_add(atomic_load(&pipe->released_bytes), atomic_load(&pipe->window_bytes));
-}
-
 /* The known limits only rise, so a step that was allowed to start is allowed to deliver. */
 static int64_t raise_to(_Atomic int64_t *known, int64_t limit) {
     int64_t before = PEEK(*known);
@@ -35,8 +31,14 @@ static int64_t raise_to(_Atomic int64_t *known, int64_t limit) {
 static bool has_room_by_now(struct pipe *pipe) {
     flow_writer *writer = &pipe->writer;
     int64_t items = raise_to(&writer->item_limit, pipe_item_limit(pipe));
-    int64_t bytes = raise_to(&writer->byte_limit, byte_limit(pipe));
+    int64_t bytes = raise_to(&writer->byte_limit, pipe_byte_limit(pipe));
     return PEEK(writer->written) < items && PEEK(writer->written_bytes) < bytes;
+}
+
+void writer_raise_limits(flow_writer *writer, int64_t *items, int64_t *bytes) {
+    has_room_by_now(pipe_of_writer(writer));
+    *items = PEEK(writer->item_limit);
+    *bytes = PEEK(writer->byte_limit);
 }
 
 INLINE bool has_room(struct pipe *pipe) {
@@ -50,7 +52,7 @@ static int64_t count_claimable(struct pipe *pipe) {
     if (unclaimed <= 0)
         return 0;
     int64_t written = atomic_load(&pipe->published);
-    int64_t free_bytes = byte_limit(pipe) - PEEK(writer->written_bytes);
+    int64_t free_bytes = pipe_byte_limit(pipe) - PEEK(writer->written_bytes);
     if (free_bytes <= 0)
         return 0;
     int64_t fitting = larger(free_bytes / larger(PEEK(writer->typical_size), 1), 1);
@@ -116,7 +118,7 @@ flow_status writer_unclaim(flow_writer *writer) {
 
 static bool is_within_byte_limit(struct pipe *pipe) {
     return pipe_writer_status(pipe) != FLOW_OK ||
-           PEEK(pipe->writer.written_bytes) < byte_limit(pipe);
+           PEEK(pipe->writer.written_bytes) < pipe_byte_limit(pipe);
 }
 
 flow_status writer_pause_if_full(flow_writer *writer) {

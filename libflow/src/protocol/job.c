@@ -1,20 +1,37 @@
 #include "protocol/job.h"
 
-void job_start(flow_publisher *publisher, flow_writer *writer, size_t size,
-               bool (*run)(struct task *task)) {
+void *job_new(flow_publisher *publisher, flow_writer *writer, size_t size,
+              bool (*run)(struct task *task)) {
     struct task *task;
     flow_status status = task_new(size, run, &task);
     if (status != FLOW_OK) {
         writer_refuse(writer, error_of_setup(status));
-        return;
+        return NULL;
     }
     struct job *job = (struct job *)task;
     job->publisher = flow_publisher_retain(publisher);
     job->writer = writer;
-    task_retain(task); /* a cancel may run it to its end before it is woken here */
-    writer_watch_cancel_task(writer, task);
+    ring_init(&job->waiting);
+    return job;
+}
+
+void job_launch(struct job *job) {
+    struct task *task = task_retain(&job->task); /* a cancel may end it before it is woken here */
+    writer_watch_cancel_task(job->writer, task);
     task_wake(task);
     task_release(task);
+}
+
+void job_start(flow_publisher *publisher, flow_writer *writer, size_t size,
+               bool (*run)(struct task *task)) {
+    struct job *job = job_new(publisher, writer, size, run);
+    if (job)
+        job_launch(job);
+}
+
+void job_wake_all(struct node *waiting) {
+    FOR_EACH_NODE (node, waiting)
+        task_wake(&CONTAINER_OF(node, struct job, waiting)->task);
 }
 
 flow_status job_read(struct job *job, flow_publisher *publisher, flow_demand demand,

@@ -10,12 +10,22 @@ struct job {
     struct task task;
     flow_publisher *publisher;
     flow_writer *writer;
-    flow_reader *input; /* see job_open_input */
+    flow_reader *input;  /* see job_open_input */
+    struct node waiting; /* see job_wake_all */
 };
 
 /* Runs `run` on a zeroed structure of `size` bytes that starts with its job. Takes `writer`. */
 void job_start(flow_publisher *publisher, flow_writer *writer, size_t size,
                bool (*run)(struct task *task));
+
+/* The same in two steps, for a job that has something to do before it first runs. The first gives
+ * NULL if it has failed the stream. */
+void *job_new(flow_publisher *publisher, flow_writer *writer, size_t size,
+              bool (*run)(struct task *task));
+void job_launch(struct job *job);
+
+/* Wakes a ring of jobs. The caller holds whatever lock keeps them in it. */
+void job_wake_all(struct node *waiting);
 
 /* Opens an input, which reads no further ahead than the job's own subscriber does. */
 flow_status job_read(struct job *job, flow_publisher *publisher, flow_demand demand,

@@ -117,8 +117,8 @@ void publisher_connect(flow_publisher *publisher, flow_writer *writer) {
         feed_start(publisher, writer);
 }
 
-flow_status flow_reader_open(flow_publisher *publisher, const flow_window *window,
-                             flow_demand demand, flow_reader **reader) {
+flow_status reader_open(flow_publisher *publisher, const flow_window *window, flow_demand demand,
+                        struct close_hook *hook, flow_reader **reader) {
     *reader = NULL;
     if (!window_is_valid(window) || (demand != FLOW_READ_AHEAD && demand != FLOW_ON_REQUEST))
         return FLOW_EINVAL;
@@ -133,12 +133,21 @@ flow_status flow_reader_open(flow_publisher *publisher, const flow_window *windo
     if (!pipe)
         return FLOW_ENOMEM;
     pipe_attach_reader(pipe, chosen, demand);
+    if (hook && adopted)
+        hook->run(hook);
+    else if (hook)
+        writer_add_close_hook(&pipe->writer, hook);
     if (!publisher->kind->adopt)
         publisher_connect(publisher, &pipe->writer);
     else if (!adopted)
         writer_refuse(&pipe->writer, &already_taken);
     *reader = &pipe->reader;
     return FLOW_OK;
+}
+
+flow_status flow_reader_open(flow_publisher *publisher, const flow_window *window,
+                             flow_demand demand, flow_reader **reader) {
+    return reader_open(publisher, window, demand, NULL, reader);
 }
 
 static void release_publisher(void *publisher) { flow_publisher_release(publisher); }

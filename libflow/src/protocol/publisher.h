@@ -48,6 +48,11 @@ flow_publisher *stage_invalid(flow_publisher *upstream, const char *message);
 /* Has any publisher fill `writer`, without blocking or running user code. Takes `writer`. */
 void publisher_connect(flow_publisher *publisher, flow_writer *writer);
 
+/* As flow_reader_open, and runs `hook` when the source has cleaned up, unless this fails. A pipe
+ * that existed already is its writer's business, so then the hook runs at once. */
+flow_status reader_open(flow_publisher *publisher, const flow_window *window, flow_demand demand,
+                        struct close_hook *hook, flow_reader **reader);
+
 /* For publishers that call their subscriber, and those that do not. */
 void feed_start(flow_publisher *publisher, flow_writer *writer);
 void delivery_start(flow_publisher *publisher, flow_subscriber *subscriber);

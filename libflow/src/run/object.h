@@ -14,6 +14,8 @@ struct flow_object {
     flow_release_fn release;
     flow_port *lender; /* gets `released` instead of a call to `release` */
     struct port_entry released;
+    /* For an object with no lender that can be called all the same. Takes `writer`. */
+    void (*serve)(flow_publisher *call, flow_writer *writer);
     char type[];
 };
 

@@ -11,19 +11,13 @@ struct sleeper {
     os_word woken;
 };
 
-/* Counts forks. A child shares no thread with its parent, so inherited ports act as if shut. */
-static unsigned generation;
-
-static void count_fork(void) { generation++; }
-__attribute__((constructor)) static void watch_forks(void) { os_at_fork(0, 0, count_fork); }
-
-bool port_is_inherited(const flow_port *port) { return port->generation != generation; }
+bool port_is_inherited(const flow_port *port) { return port->generation != os_generation(); }
 
 flow_port *flow_port_new(void) {
     flow_port *port = malloc(sizeof *port);
     if (!port)
         return NULL;
-    *port = (flow_port){.refs = 1, .generation = generation, .fd = -1};
+    *port = (flow_port){.refs = 1, .generation = os_generation(), .fd = -1};
     ring_init(&port->entries);
     ring_init(&port->sleepers);
     return port;
@@ -35,8 +29,10 @@ flow_port *port_retain(flow_port *port) {
 }
 
 void port_release(flow_port *port) {
-    if (port && ref_drop(&port->refs))
-        free(port);
+    if (!port || !ref_drop(&port->refs))
+        return;
+    flow_object_release(PEEK(port->shut_reason));
+    free(port);
 }
 
 static bool is_behind(const flow_port *port) { return port->queued > port->woken; }

@@ -35,6 +35,11 @@ struct flow_port {
     unsigned generation;
     atomic_bool backlog; /* a hint, for those who do not hold the lock */
 
+    /* For the objects that it has lent. See lent.c. */
+    _Atomic int64_t subscriptions;
+    atomic_bool rejects_calls;
+    _Atomic(flow_object *) shut_reason;
+
     os_lock lock; /* guards the rest */
     struct node entries;
     size_t queued;
@@ -59,7 +64,7 @@ void port_post(flow_port *port, struct port_entry *entry);
 /* Whether events wait that no thread is on its way to take. */
 static inline bool port_has_backlog(const flow_port *port) { return PEEK(port->backlog); }
 
-/* Whether the port was made before this process forked off. */
+/* Whether the port was made before this process forked off, and so acts as if shut. */
 bool port_is_inherited(const flow_port *port);
 
 flow_port *port_retain(flow_port *port);

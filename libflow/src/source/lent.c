@@ -1,5 +1,6 @@
 /* Publishers that a runtime serves through its port. */
-#include "protocol/publisher.h"
+#include "source/lent.h"
+
 #include "run/object.h"
 
 static flow_error shut =
@@ -19,15 +20,30 @@ struct subscribing {
 
 static void free_subscribing(struct close_hook *hook) {
     struct subscribing *subscribing = CONTAINER_OF(hook, struct subscribing, hook);
+    atomic_fetch_sub(&lent_source(subscribing->publisher)->lender->subscriptions, 1);
     flow_publisher_release(subscribing->publisher);
     free(subscribing);
+}
+
+static void release_reason(void *reason) { flow_error_release(reason); }
+
+void lender_shut(flow_port *port, flow_error *reason) {
+    atomic_store(&port->shut_reason,
+                 flow_object_new("", flow_error_retain(reason), 0, release_reason));
+    flow_port_shut(port);
+}
+
+flow_error *lender_reason(flow_port *port) {
+    const flow_object *reason = atomic_load(&port->shut_reason);
+    return reason ? reason->data : NULL;
 }
 
 static void entry_done(struct port_entry *entry, bool taken) {
     if (taken)
         return;
-    flow_object *source = ((struct subscribing *)entry)->publisher->context;
-    writer_refuse(entry->event.writer, port_is_inherited(source->lender) ? &error_forked : &shut);
+    flow_port *port = lent_source(((struct subscribing *)entry)->publisher)->lender;
+    flow_error *reason = port_is_inherited(port) ? &error_forked : lender_reason(port);
+    writer_refuse(entry->event.writer, reason ? flow_error_retain(reason) : &shut);
 }
 
 static void entry_starve(struct port_entry *entry) {
@@ -37,11 +53,17 @@ static void entry_starve(struct port_entry *entry) {
 static void start(flow_publisher *publisher, flow_writer *writer) {
     flow_object *source = publisher->context;
     const struct item_copy *call = ((struct lent *)publisher)->call;
-    struct subscribing *subscribing = malloc(sizeof *subscribing);
-    if (!subscribing) {
-        writer_refuse(writer, &error_no_memory);
+    if (source->serve) {
+        source->serve(publisher, writer);
         return;
     }
+    bool is_rejected = call && atomic_load(&source->lender->rejects_calls);
+    struct subscribing *subscribing = is_rejected ? NULL : malloc(sizeof *subscribing);
+    if (!subscribing) {
+        writer_refuse(writer, is_rejected ? &error_shut_down : &error_no_memory);
+        return;
+    }
+    atomic_fetch_add(&source->lender->subscriptions, 1);
     *subscribing = (struct subscribing){.entry = {.event = {.kind = FLOW_EVENT_SUBSCRIBE,
                                                             .token = source->released.event.token,
                                                             .writer = writer,
@@ -58,6 +80,17 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
 static void destroy(flow_publisher *publisher) { item_copy_free(((struct lent *)publisher)->call); }
 static void release_source(void *source) { flow_object_release(source); }
 
+static const struct publisher_kind kind = {.start = start, .destroy = destroy};
+
+flow_object *lent_source(const flow_publisher *publisher) {
+    return publisher && publisher->kind == &kind ? publisher->context : NULL;
+}
+
+const flow_item *lent_call(const flow_publisher *publisher) {
+    const struct item_copy *call = ((const struct lent *)publisher)->call;
+    return call ? &call->item : NULL;
+}
+
 /* A call that is given a stream is a stage of it. */
 static void inherit_from_inputs(flow_publisher *publisher, const flow_item *call) {
     for (uint32_t i = 0; i < call->object_count; i++) {
@@ -70,10 +103,9 @@ static void inherit_from_inputs(flow_publisher *publisher, const flow_item *call
 }
 
 flow_publisher *flow_port_publisher(const char *name, flow_object *source, const flow_item *call) {
-    static const struct publisher_kind kind = {.start = start, .destroy = destroy};
     if (!source)
         return NULL;
-    if (!source->lender)
+    if (!source->lender && !source->serve)
         return flow_failed(error_format(
             FLOW_EINVAL, "a %s belongs to no runtime, so it can be passed on but not called",
             source->type));

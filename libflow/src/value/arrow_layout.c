@@ -14,7 +14,7 @@ static const struct {
              {"w:", {ARROW_FIXED, 2, 0}},
              {"z u", {ARROW_BINARY, 3, 4}},
              {"Z U", {ARROW_BINARY, 3, 8}},
-             {"vz vu", {ARROW_BINARY_VIEWS, 3, 16}},
+             {"vz vu", {ARROW_BINARY_VIEWS, 3, ARROW_VIEW_SIZE}},
              {"+l +m", {ARROW_LIST, 2, 4}},
              {"+L", {ARROW_LIST, 2, 8}},
              {"+vl", {ARROW_LIST_VIEWS, 3, 4}},
@@ -44,6 +44,22 @@ bool arrow_layout_of(const char *format, struct arrow_layout *layout) {
         return layout->width >= 0 && layout->width <= INT32_MAX;
     }
     return false;
+}
+
+/* A count of pairs, and then each key and value after its length. */
+size_t arrow_metadata_size(const char *metadata, size_t limit) {
+    size_t size = 0;
+    for (int64_t numbers = 1, i = 0; i < numbers; i++) {
+        int32_t number;
+        if (size > limit || limit - size < sizeof number)
+            return 0;
+        memcpy(&number, metadata + size, sizeof number);
+        if (number < 0)
+            return 0;
+        numbers += i ? 0 : 2 * (int64_t)number;
+        size += sizeof number + (i ? (size_t)number : 0);
+    }
+    return size <= limit ? size : 0;
 }
 
 /* One block holds the children, the dictionary, and then the pointers to them. */

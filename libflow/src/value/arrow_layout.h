@@ -27,6 +27,15 @@ struct arrow_layout {
     int64_t width; /* the bytes of a value or an offset, or the values in a fixed list */
 };
 
+enum { ARROW_VIEW_SIZE = 16 };
+
+static inline int64_t arrow_offset_at(const void *offsets, int64_t row, int64_t width) {
+    return width == 4 ? ((const int32_t *)offsets)[row] : ((const int64_t *)offsets)[row];
+}
+
+/* The size of a schema's metadata, or 0 if it is malformed or runs past `limit`. */
+size_t arrow_metadata_size(const char *metadata, size_t limit);
+
 /* False for an unknown format. */
 bool arrow_layout_of(const char *format, struct arrow_layout *layout);
 

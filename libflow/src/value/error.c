@@ -14,6 +14,11 @@ flow_error error_bad_request = STATIC_ERROR(
 flow_error error_too_early = STATIC_ERROR(
     FLOW_EPROTOCOL, "rule 1.9: the publisher signalled before on_subscribe; call that first");
 
+flow_error error_shut_down =
+    STATIC_ERROR(FLOW_EREJECTED, "this has been shut down, and takes no new work");
+flow_error error_cut_short =
+    STATIC_ERROR(FLOW_CANCELLED, "a shutdown has cancelled this stream; allow more time for it");
+
 const char *flow_status_text(flow_status status) {
     switch (status) {
     case FLOW_OK: return "success";
@@ -32,13 +37,16 @@ const char *flow_status_text(flow_status status) {
     case FLOW_EFORKED: return error_forked.info.message;
     case FLOW_EEXITING: return "the process is exiting";
     case FLOW_ENOTFOUND: return "no such library or symbol";
+    case FLOW_ELOST: return "a worker was lost";
+    case FLOW_EREJECTED: return "new work was rejected";
     }
     return "unknown status";
 }
 
-flow_error *flow_error_from(const flow_error_info *info) {
+flow_error *flow_error_with_details(const flow_error_info *info, const void *details,
+                                    size_t details_size) {
     const char *texts[] = {info->message, info->type, info->trace};
-    size_t size = sizeof(flow_error);
+    size_t size = sizeof(flow_error) + details_size;
     for (size_t i = 0; i < LENGTH_OF(texts); i++) {
         texts[i] = texts[i] ? texts[i] : "";
         size += strlen(texts[i]) + 1;
@@ -54,6 +62,8 @@ flow_error *flow_error_from(const flow_error_info *info) {
         texts[i] = copy;
     }
     atomic_init(&error->refs, 1);
+    error->details = details_size ? memcpy(tail, details, details_size) : NULL;
+    error->details_size = details_size;
     error->info = (flow_error_info){.code = info->code,
                                     .message = texts[0],
                                     .type = texts[1],
@@ -61,6 +71,10 @@ flow_error *flow_error_from(const flow_error_info *info) {
                                     .cause = flow_error_retain(info->cause),
                                     .origin = flow_object_retain(info->origin)};
     return error;
+}
+
+flow_error *flow_error_from(const flow_error_info *info) {
+    return flow_error_with_details(info, NULL, 0);
 }
 
 flow_error *flow_error_new(flow_status code, const char *message) {
@@ -82,7 +96,7 @@ flow_error *error_without_origins(const flow_error *error) {
         flow_error_info info = error->info;
         info.cause = NULL;
         info.origin = NULL;
-        *place = flow_error_from(&info);
+        *place = flow_error_with_details(&info, error->details, error->details_size);
         if (*place == &error_no_memory)
             break;
         place = &(*place)->info.cause;
@@ -91,6 +105,11 @@ flow_error *error_without_origins(const flow_error *error) {
 }
 
 const flow_error_info *flow_error_get(const flow_error *error) { return &error->info; }
+
+const void *flow_error_details(const flow_error *error, size_t *size) {
+    *size = error->details_size;
+    return error->details;
+}
 
 DISTINCT flow_error *flow_error_retain(flow_error *error) {
     if (error)

@@ -6,6 +6,8 @@
 struct flow_error {
     refcount refs;
     flow_error_info info;
+    const void *details;
+    size_t details_size;
 };
 
 /* An error that needs no memory, and that retain and release leave alone. */
@@ -19,6 +21,8 @@ extern flow_error error_no_thread;
 extern flow_error error_forked;
 extern flow_error error_bad_request;
 extern flow_error error_too_early;
+extern flow_error error_shut_down; /* for new work */
+extern flow_error error_cut_short; /* for running work */
 
 /* For the status of a call that could not set a stream up. */
 static inline flow_error *error_of_setup(flow_status status) {

@@ -1,6 +1,10 @@
 """Streams and functions with nothing to observe but their results."""
 
 import asyncio
+import ctypes
+import itertools
+import os
+import time
 
 import libflow
 
@@ -72,3 +76,16 @@ def fresh_buffers(kind, count):
     for number in range(count):
         array = numpy.full(1 << 20, number % 100, numpy.int8)
         yield {"bytes": bytes, "snapshot": same, "shared": libflow.share}[kind](array)
+
+
+def crash():
+    ctypes.string_at(0)
+
+
+def pids():
+    yield from itertools.repeat(os.getpid())
+
+
+def stuck_after_one():
+    yield os.getpid()
+    time.sleep(600)

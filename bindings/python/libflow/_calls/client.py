@@ -1,5 +1,6 @@
-"""Calls to Java objects. Each call is a publisher."""
+"""Calls to the objects of other runtimes. Each call is a publisher."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .. import _native
@@ -11,13 +12,18 @@ from .._streams.reader import Reader
 from .._values.objects import ForeignObject, dependencies_of, references_in
 from .._values.refusal import RESULT_DEPTH
 
-ROOT_TYPE = "java:org.libflow.calls.Server"
+ROOT_TYPES = "java:org.libflow.calls.Server", "flow:workers"
+
+NO_KEYWORDS: Mapping[str, object] = {}
 
 
-class JavaObject(ForeignObject):
-    """A Java object. It goes home as itself, and is let go when it is closed or dropped."""
-
+class Receiver(ForeignObject):
     _given: Dependencies = frozenset()  # of the streams that its methods have been given
+    _async_form = "await jvm.acall"
+
+
+class JavaObject(Receiver):
+    """A Java object. It goes home as itself, and is let go when it is closed or dropped."""
 
     @property
     def type_name(self) -> str:
@@ -43,7 +49,7 @@ class JavaObject(ForeignObject):
         return publisher(self, method, arguments)._windowed(window, window_bytes)
 
     def _subscribe_to(self, stream: Publisher[Any]) -> Handle:
-        box = _open(self, "subscribe", f"subscriber {self.type_name}", (stream,))
+        box = open_call(self, "subscribe", f"subscriber {self.type_name}", (stream,))
         reader = _native.Reader._open(box, 0, 0, True, RESULT_DEPTH)
         try:
             reader._request(1)
@@ -68,22 +74,33 @@ class _Ignore:
     on_subscribe = on_next = on_error = on_complete = staticmethod(lambda *_: None)
 
 
-def _open(
-    receiver: JavaObject, operation: str, name: str, arguments: tuple[object, ...]
+def open_call(
+    receiver: Receiver,
+    operation: str,
+    name: str,
+    arguments: tuple[object, ...],
+    keywords: Mapping[str, object] = NO_KEYWORDS,
 ) -> _native.Object:
     if not isinstance(name, str):
-        raise TypeError(f"a Java member is named by text, not by {type(name).__name__}")
-    return _native.port_publisher(name, receiver, [operation, name, arguments, {}])
+        raise TypeError(f"a member is named by text, not by {type(name).__name__}")
+    box = _native.port_publisher(name, receiver, [operation, name, arguments, keywords])
+    return _native.stage(box, "load", 0) if operation == "load" else box
 
 
-def publisher(receiver: JavaObject, name: str, arguments: tuple[object, ...]) -> Publisher[Any]:
-    box = _open(receiver, "publish", name, arguments)
-    return wrap(box, receiver._given | dependencies_of((receiver, *arguments)))
+def publisher(
+    receiver: Receiver,
+    name: str,
+    arguments: tuple[object, ...],
+    keywords: Mapping[str, object] = NO_KEYWORDS,
+    operation: str = "publish",
+) -> Publisher[Any]:
+    box = open_call(receiver, operation, name, arguments, keywords)
+    return wrap(box, receiver._given | dependencies_of((receiver, *arguments, *keywords.values())))
 
 
-def _result(receiver: JavaObject, reply: list[Any], dependencies: Dependencies) -> Any:
-    """Java may hand back any stream that the call was given, or that the receiver was before."""
-    if dependencies and receiver._type != ROOT_TYPE:
+def _result(receiver: Receiver, reply: list[Any], dependencies: Dependencies) -> Any:
+    """It may hand back any stream that the call was given, or that the receiver was before."""
+    if dependencies and receiver._type not in ROOT_TYPES:
         receiver._given = receiver._given or frozenset([Dependency()])
         next(iter(receiver._given)).add_inputs(dependencies)
     for each in references_in(reply) if dependencies or receiver._given else ():
@@ -93,21 +110,32 @@ def _result(receiver: JavaObject, reply: list[Any], dependencies: Dependencies) 
     return reply[0]
 
 
-def call(receiver: JavaObject, operation: str, name: str, arguments: tuple[object, ...]) -> Any:
-    box = _open(receiver, operation, name, arguments)
-    dependencies = dependencies_of((receiver, *arguments))
-    refuse_deadlock(dependencies, "await jvm.acall")
+def call(
+    receiver: Receiver,
+    operation: str,
+    name: str,
+    arguments: tuple[object, ...],
+    keywords: Mapping[str, object] = NO_KEYWORDS,
+) -> Any:
+    box = open_call(receiver, operation, name, arguments, keywords)
+    dependencies = dependencies_of((receiver, *arguments, *keywords.values()))
+    refuse_deadlock(dependencies, receiver._async_form)
     reader = _native.Reader._open(box, 0, 0, False, RESULT_DEPTH)
     try:
-        reply = block(reader._read, None, dependencies, "await jvm.acall")
+        reply = block(reader._read, None, dependencies, receiver._async_form)
         reader._read(None)
     finally:
         reader.close()
     return _result(receiver, reply, dependencies)
 
 
-async def acall(receiver: JavaObject, name: str, arguments: tuple[object, ...]) -> Any:
-    box = _open(receiver, "call", name, arguments)
+async def acall(
+    receiver: Receiver,
+    name: str,
+    arguments: tuple[object, ...],
+    keywords: Mapping[str, object] = NO_KEYWORDS,
+) -> Any:
+    box = open_call(receiver, "call", name, arguments, keywords)
     with Reader[Any]._open(box, 0, 0, False, RESULT_DEPTH) as reader:
         (reply,) = [each async for each in reader]
-    return _result(receiver, reply, dependencies_of((receiver, *arguments)))
+    return _result(receiver, reply, dependencies_of((receiver, *arguments, *keywords.values())))

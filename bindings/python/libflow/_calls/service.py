@@ -1,27 +1,43 @@
 """Answers other runtimes' subscriptions to Python objects."""
 
+import contextvars
 import functools
-import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
-from .._core.ffi import lib
+from .. import _native
+from .._core.ffi import lib, pointer_to
 from .._runtime import context
 from .._runtime.deadlock import Dependency
+from .._runtime.pool import lend
 from .._streams import tasks
+from .._streams.protocols import CO_COROUTINE, has_code_flag
 from .._streams.publisher import Start
+from .._streams.reader import Reader
 from .._streams.sources import drive, drive_call
 from .._streams.writer import Writer, current
+from .targets import Root, resolve
+
+#: In a worker, this queues a function for the main thread.
+on_main_thread: Callable[[Callable[[], None]], None] | None = None
 
 
-class Root:
-    """Calls to this name the functions of modules."""
+def register_root() -> _native.Object:
+    root = lend(Root())
+    if lib.flow_object_register(b"python", pointer_to(root._address)) != lib.FLOW_OK:
+        raise MemoryError
+    return root
 
 
 def serve(target: object, writer: Writer) -> None:
     writer.dependency = Dependency()
+    context.of_subscriber().run(_guarded, writer, _serve, target)
+
+
+def _guarded(writer: Writer, action: Callable[..., None], *arguments: object) -> None:
+    """`action` takes the writer, unless it raises."""
     try:
-        context.of_subscriber().run(_serve, target, writer)
+        action(*arguments, writer)
     except BaseException as error:
         writer.end(error)
 
@@ -34,60 +50,59 @@ def _serve(target: object, writer: Writer) -> None:
     elif writer.is_over():
         writer.end()
     else:
-        _answer(target, writer, *call)
+        _answer(target, call, writer)
 
 
-def _import(module: str) -> object:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as missing:
-        if missing.name != module.partition(".")[0]:
-            raise
-        advice = "add its folder to PYTHONPATH, or with Python.builder().path"
-        raise ModuleNotFoundError(f"{missing}; {advice}", name=missing.name) from None
-
-
-def _resolve(receiver: object, target: str) -> Any:
-    path = target
-    if isinstance(receiver, Root):
-        module, _, path = target.partition(":")
-        if not module or not path:
-            raise ValueError(f"{target!r} must have the form module:function")
-        receiver = _import(module)
-    function = functools.reduce(getattr, path.split("."), receiver)
-    if not callable(function):
-        raise TypeError(f"{target} is not a function; call builtins:getattr to read an attribute")
-    return function
-
-
-def _call(function: Callable[[], object]) -> object:
-    current.is_in_call = True
-    try:
-        return function()
-    finally:
-        current.is_in_call = False
-
-
-def _answer(
-    receiver: object,
-    writer: Writer,
-    operation: str,
-    name: str,
-    arguments: list[Any],
-    keywords: dict[str, Any],
-) -> None:
-    if operation == "process":
+def _answer(receiver: object, call: list[Any], writer: Writer) -> None:
+    operation, name, arguments, keywords = call
+    if operation in ("process", "map"):
         arguments[0] = arguments[0].reader()
         writer.add_input(arguments[0], frozenset())
-    elif operation not in ("publish", "call"):
-        raise ValueError(f"unknown call {operation!r}")
-    invoke = functools.partial(_resolve(receiver, name), *arguments, **keywords)
-
-    if operation != "call":
-        drive_call(invoke, writer)
-    elif isinstance(result := _call(invoke), Awaitable):
-        tasks.start(tasks.reply, result, writer)
+    if operation == "load" and on_main_thread:
+        run = contextvars.copy_context().run
+        on_main_thread(lambda: run(_guarded, writer, _reply, receiver, call))
+    elif operation in ("call", "load"):
+        _reply(receiver, call, writer)
+    elif operation in ("publish", "process"):
+        drive_call(functools.partial(resolve(receiver, name), *arguments, **keywords), writer)
+    elif operation == "map":
+        function = resolve(receiver, name)
+        stage = _map_async if has_code_flag(function, CO_COROUTINE) else _map
+        drive(stage(function, arguments[0], arguments[1:], keywords), writer)
     else:
-        if writer.wait(None) == lib.FLOW_OK:
-            writer.reply([result])
-        writer.end()
+        raise ValueError(f"unknown call {operation!r}")
+
+
+def _map(
+    function: Callable[..., object], items: Reader[Any], rest: list[Any], keywords: dict[str, Any]
+) -> Iterator[object]:
+    for item in items:
+        yield function(item, *rest, **keywords)
+
+
+async def _map_async(
+    function: Callable[..., Any], items: Reader[Any], rest: list[Any], keywords: dict[str, Any]
+) -> AsyncIterator[object]:
+    async for item in items:
+        yield await function(item, *rest, **keywords)
+
+
+async def _lent(result: Awaitable[object]) -> _native.Object:
+    return lend(await result)
+
+
+def _reply(receiver: object, call: list[Any], writer: Writer) -> None:
+    """The result of a load is always an object, whatever its type."""
+    operation, name, arguments, keywords = call
+    function = resolve(receiver, name)
+    current.is_in_call = True
+    try:
+        result = function(*arguments, **keywords)
+    finally:
+        current.is_in_call = False
+    if isinstance(result, Awaitable):
+        tasks.start(tasks.reply, _lent(result) if operation == "load" else result, writer)
+        return
+    if writer.wait(None) == lib.FLOW_OK:
+        writer.reply([lend(result) if operation == "load" else result])
+    writer.end()

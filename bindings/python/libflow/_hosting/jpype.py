@@ -22,6 +22,8 @@ _numbers = itertools.count()
 
 def _exchange() -> tuple[JavaObject, Any, str]:
     """The two may load classes differently, but they share the system properties."""
+    if launcher.is_isolated:
+        raise RuntimeError("JPype cannot share objects with an isolated JVM; leave isolated out")
     properties = sys.modules["jpype"].JClass("java.lang.System").getProperties()
     return launcher.root(), properties, f"org.libflow.handover.{next(_numbers)}"
 

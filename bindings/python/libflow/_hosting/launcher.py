@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from importlib.machinery import PathFinder
 
 from .._calls.client import JavaObject, call
-from .._core.ffi import address_of, ffi, lib, text
-from . import exit, fault_handler, java_command
+from .._calls.service import register_root
+from .._core.ffi import address_of, ffi, lib, pointer_to, text
+from . import exit, fault_handler, java_command, processes
 
 DIRECTORY = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 JAR = os.path.join(DIRECTORY, "libflow.jar")
 
 # -Xrs leaves Ctrl-C and SIGTERM to Python.
-OPTIONS = ("-Xrs", "--enable-native-access=ALL-UNNAMED")
+NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED"
+OPTIONS = ("-Xrs", NATIVE_ACCESS)
 
 # HotSpot would take SIGUSR2 for suspending threads, and servers use that one.
 SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
@@ -23,6 +25,7 @@ SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
 _lock = threading.RLock()
 _root: JavaObject | None = None
 _settings: tuple[list[str], list[str]] | None = None
+is_isolated = False
 
 
 def find_jvm() -> str:
@@ -92,18 +95,22 @@ def start_guest() -> JavaObject:
     return JavaObject._adopt(address_of(lib.flow_object_lookup(b"jvm")))
 
 
-def start(classpath: list[str], options: list[str]) -> JavaObject:
+def start(classpath: list[str], options: list[str], isolated: bool = False) -> JavaObject:
     """Return the JVM's root object."""
-    global _root, _settings
+    global _root, _settings, is_isolated
     settings = classpath, java_command.jvm_options(options)
     with _lock:
-        if _root is None and exit.jvm_owner is None:
+        if _root is None and is_isolated and _settings and not any(settings):  # since a fork
+            _root = _launch_worker(*_settings)
+        elif _root is None and exit.jvm_owner is None:
             _settings = settings
-            _root = _launch(*settings)
-        elif any(settings) and settings != _settings:
+            _root = _launch_worker(*settings) if isolated else _launch(*settings)
+            is_isolated = isolated
+        elif (any(settings) and settings != _settings) or isolated > is_isolated:
             raise RuntimeError(
-                f"the JVM is running with the class path and options {_settings}, and a JVM cannot "
-                "restart; call jvm.start once, before any other use of it"
+                f"the JVM is running {'isolated' if is_isolated else 'in this process'}, with the "
+                f"class path and options {_settings}, and a JVM cannot restart; call jvm.start "
+                "once, before any other use of it"
             )
         elif _root is None:  # Ctrl-C cut the last start short
             _root = lookup() or start_guest()
@@ -125,19 +132,33 @@ def _launch(classpath: list[str], options: list[str]) -> JavaObject:
     return running
 
 
+def _launch_worker(classpath: list[str], options: list[str]) -> JavaObject:
+    java = os.path.join(find_jvm().removesuffix("lib/server/libjvm.so"), "bin", "java")
+    entries = java_command.expand(classpath) or java_command.inherited_classpath()
+    inherited = java_command.jvm_options(java_command.inherited_options())
+    words = NATIVE_ACCESS, "-cp", os.pathsep.join([JAR, *entries]), *inherited, *options
+    env = {name: value for name, value in os.environ.items() if name != "JDK_JAVA_OPTIONS"}
+    register_root()  # for Java code that calls Python.start()
+    worker = processes.start(JavaObject, [java, *words, "org.libflow.Worker", DIRECTORY], env)
+    if not lib.launcher_has_jvm():  # for Python's own workers
+        lib.flow_object_register(b"jvm", pointer_to(worker._address))
+    return worker
+
+
 def root() -> JavaObject:
     """In a JVM of somebody else's, a redeployed application registers a new one."""
     global _root
     if _root is None:
         return start([], [])
-    if exit.jvm_owner is None and (latest := lookup()) and latest._address != _root._address:
+    is_guest = exit.jvm_owner is None and not is_isolated
+    if is_guest and (latest := lookup()) and latest._address != _root._address:
         _root = latest
     return _root
 
 
 def _reset_in_child() -> None:
-    global _lock
-    _lock = threading.RLock()
+    global _lock, _root
+    _lock, _root = threading.RLock(), None if is_isolated else _root
 
 
 os.register_at_fork(after_in_child=_reset_in_child)

@@ -8,7 +8,8 @@ from .._core.lazy import subprocess
 
 OWN_LIBRARY = os.path.join(sys.prefix, "lib", "libstdc++.so.6")
 REMEDY = (
-    f"start java with LD_PRELOAD={OWN_LIBRARY if os.path.exists(OWN_LIBRARY) else 'a newer one'}"
+    f"start java with LD_PRELOAD={OWN_LIBRARY if os.path.exists(OWN_LIBRARY) else 'a newer one'}, "
+    "or run Python in a worker, with Python.builder().workers(1)"
 )
 
 

@@ -2,6 +2,7 @@
 
 from .. import _native
 from .._calls.client import JavaObject
+from .._calls.python_object import PythonObject, RemotePath
 from .._calls.service import serve
 from .._core.ffi import lib
 from .._runtime import context, pool
@@ -31,6 +32,7 @@ def connect_layers() -> None:
     )
     pool.handlers[lib.FLOW_EVENT_SUBSCRIBE] = serve
     objects.wrappers |= {"flow:publisher": wrap, "flow:tensor": Tensor, "java": JavaObject}
+    objects.wrappers |= {"python": PythonObject, "python:pathlib": RemotePath}
     objects.from_jpype = jpype.from_jpype
     jpype.install()
     exit.install()

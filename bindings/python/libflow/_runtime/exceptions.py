@@ -9,6 +9,10 @@ class StreamError(RuntimeError):
     """A stream failed in native code, or a peer broke a rule or went away."""
 
 
+class WorkerLost(StreamError):
+    """A worker has died, or cannot start. The message has its pid, status and last output."""
+
+
 class Cancelled(Exception):
     """The consumer has left, or this end was closed."""
 

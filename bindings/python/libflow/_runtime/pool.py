@@ -58,6 +58,8 @@ def lend(value: object) -> _native.Object:
 def _reset_in_child() -> None:
     global _port, _lock
     _port, _lock = None, threading.RLock()
+    if (thread := threading.current_thread()).name == "libflow-pool":
+        vars(thread)["_daemonic"] = False  # it is the main thread now, whose threads exit waits for
 
 
 os.register_at_fork(after_in_child=_reset_in_child)

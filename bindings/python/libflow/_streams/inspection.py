@@ -4,16 +4,14 @@ import time
 from typing import Literal, NamedTuple
 
 from .._core.arguments import nanoseconds, seconds
-from .._core.ffi import ffi, lib, text
+from .._core.ffi import Pointer, ffi, lib, text
 from .writer import current
 
 SIGNAL_CHECK_SECONDS = 0.1
 POLL_SECONDS = 0.001
 
 
-class StreamInfo(NamedTuple):
-    """One crossing of a stream, as it was at one moment."""
-
+class _Fields(NamedTuple):
     id: int
     source: str
     demand: int
@@ -24,24 +22,37 @@ class StreamInfo(NamedTuple):
     waiting_for: Literal["source", "consumer", "cleanup"]
 
 
+class StreamInfo(_Fields):
+    """One crossing of a stream, as it was at one moment."""
+
+    #: The process at the other end of its link, or None. It is no field, so a tuple keeps its size.
+    worker: int | None = None
+
+    def __repr__(self) -> str:
+        return super().__repr__()[:-1] + (f", worker={self.worker})" if self.worker else ")")
+
+
+def _describe(stream: Pointer) -> StreamInfo:
+    info = StreamInfo(
+        stream.id,
+        text(stream.source),
+        stream.demand,
+        stream.queued_items,
+        stream.queued_bytes,
+        stream.delivered,
+        stream.dropped,
+        ("source", "consumer", "cleanup")[stream.awaits],
+    )
+    info.worker = stream.worker or None
+    return info
+
+
 def streams() -> list[StreamInfo]:
     """List the live streams, oldest first."""
     capacity = lib.flow_streams(ffi.NULL, 0, 0) + 16
     found = ffi.new("flow_stream_info[]", capacity)
     count = lib.flow_streams(found, capacity, ffi.sizeof("flow_stream_info"))
-    return [
-        StreamInfo(
-            each.id,
-            text(each.source),
-            each.demand,
-            each.queued_items,
-            each.queued_bytes,
-            each.delivered,
-            each.dropped,
-            ("source", "consumer", "cleanup")[each.awaits],
-        )
-        for each in found[0 : min(count, capacity)]
-    ]
+    return [_describe(each) for each in found[0 : min(count, capacity)]]
 
 
 def _becomes_idle(timeout: float) -> bool:

@@ -3,49 +3,28 @@
 import contextlib
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import _native
 from .._core.ffi import Pointer, address_of, c_string, ffi, lib, pointer_to, text
 from .._core.lazy import traceback
 from .._runtime.deadlock import Dependency
-from .._runtime.exceptions import Cancelled, LoopGoneError, StreamError, exiting, traceback_of
+from .._runtime.exceptions import (
+    Cancelled,
+    LoopGoneError,
+    StreamError,
+    WorkerLost,
+    exiting,
+    traceback_of,
+)
 from .._runtime.pool import lend
+from .foreign_errors import ForeignError, details_of, java_error, python_error
 from .tracebacks import drop_variables
 
 MAX_CAUSES = 64
-FRAMES_SHOWN = 8
-HIDDEN_FRAMES = (
-    "org.libflow.",
-    "jdk.internal.reflect.",
-    "java.lang.reflect.",
-    "java.lang.Thread.run",
-)
-
 
 #: Each gives what to add to an exception's message, or "".
 advisers: list[Callable[[str], str]] = []
-
-
-class JavaError(Exception):
-    """A Java exception. If it goes back to Java, it arrives as the original."""
-
-    _origin: Pointer = None
-
-    def __init__(self, type_name: str, message: str, stack_trace: str = "") -> None:
-        super().__init__(type_name, message, stack_trace)
-        self.type_name = type_name
-        self.message = message
-        self.stack_trace = stack_trace
-
-    def __str__(self) -> str:
-        return f"{self.type_name}: {self.message}" if self.message else self.type_name
-
-    def __repr__(self) -> str:
-        return f"JavaError({self.type_name!r}, {self.message!r})"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.args  # the original stays in this process
 
 
 class _KeptBy(NamedTuple):
@@ -68,7 +47,7 @@ def _chain(error: BaseException | None) -> list[BaseException]:
     chain: list[BaseException] = []
     while error is not None and len(chain) < MAX_CAUSES and not any(error is e for e in chain):
         chain.append(error)
-        if isinstance(error, JavaError) and error._origin:
+        if isinstance(error, ForeignError) and error._origin:
             break  # it has its causes with it
         error = error.__cause__ if error.__suppress_context__ else error.__context__
     return chain
@@ -94,7 +73,7 @@ def _trace_of(error: BaseException) -> str:
 
 
 def _convert(error: BaseException, origin: object, trace: str, cause: Pointer) -> Pointer:
-    if isinstance(error, JavaError) and error._origin:
+    if isinstance(error, ForeignError) and error._origin:
         return error._origin
     if isinstance(error, LoopGoneError):
         plain = lib.flow_error_new(lib.FLOW_CANCELLED, c_string(str(error)))
@@ -105,7 +84,8 @@ def _convert(error: BaseException, origin: object, trace: str, cause: Pointer) -
     lent = lend(origin)
     fields = lib.FLOW_FAILED, *strings, cause, pointer_to(lent._address)
     info = ffi.new("flow_error_info *", fields)
-    return ffi.gc(lib.flow_error_from(info), lib.flow_error_release)
+    details = details_of(error)
+    return ffi.gc(lib.flow_error_with_details(info, details, len(details)), lib.flow_error_release)
 
 
 def to_address(error: BaseException | None, keeper: Dependency | None = None) -> int:
@@ -127,27 +107,25 @@ def to_address(error: BaseException | None, keeper: Dependency | None = None) ->
     return address_of(lib.flow_error_retain(converted))
 
 
-def _users_frames(trace: str) -> list[str]:
-    own = trace.partition("\nCaused by: ")[0].splitlines()
-    frames = [line for line in own if line.startswith("\tat ")]
-    return [line for line in frames if not any(map(line.__contains__, HIDDEN_FRAMES))][
-        :FRAMES_SHOWN
-    ]
+def _details(error: Pointer) -> bytes:
+    size = ffi.new("size_t *")
+    return bytes(ffi.buffer(lib.flow_error_details(error, size), size[0]))
 
 
 def _foreign(error: Pointer, info: Pointer) -> BaseException:
     message, name = text(info.message), text(info.type)
-    if info.origin and text(lib.flow_object_type(info.origin)).startswith("java:"):
-        java = JavaError(name, message, text(info.trace))
-        java._origin = ffi.gc(lib.flow_error_retain(error), lib.flow_error_release)
-        if frames := _users_frames(java.stack_trace):
-            java.add_note("\n".join(frames))
-        return java
+    runtime = text(lib.flow_object_type(info.origin)).partition(":")[0] if info.origin else None
+    if runtime in ("java", "python"):
+        fields = name, message, text(info.trace)
+        made = java_error(*fields) if runtime == "java" else python_error(*fields, _details(error))
+        made._origin = ffi.gc(lib.flow_error_retain(error), lib.flow_error_release)
+        return made
     if info.code == lib.FLOW_EEXITING:
         return exiting()
     kind: type[Exception] = {
         lib.FLOW_CANCELLED: Cancelled,
         lib.FLOW_EINVAL: ValueError,
+        lib.FLOW_ELOST: WorkerLost,
         lib.FLOW_ENOMEM: MemoryError,
         lib.FLOW_EOVERFLOW: OverflowError,
         lib.FLOW_ETIMEDOUT: TimeoutError,

@@ -56,7 +56,7 @@ def dependencies_of(values: Iterable[object]) -> Dependencies:
     return frozenset().union(*(each._dependencies for each in references_in(values)))
 
 
-#: By an object's type or runtime: a subclass of Object, or a function that takes an Object.
+#: By an object's type, package or runtime: a subclass of Object, or a function that takes an Object.
 wrappers: dict[str, Callable[..., object]] = {"flow:arrow": ArrowBatch}
 
 #: Makes a ForeignObject of one of JPype's. Set at start-up.
@@ -64,7 +64,8 @@ from_jpype: Callable[[object], ForeignObject]
 
 
 def wrapper_of(kind: str) -> Callable[..., object]:
-    return wrappers.get(kind) or wrappers.get(kind.partition(":")[0], _native.Object)
+    by_module = wrappers.get(kind) or wrappers.get(kind.partition(".")[0])
+    return by_module or wrappers.get(kind.partition(":")[0], _native.Object)
 
 
 def without_jpype(value: Any) -> Any:

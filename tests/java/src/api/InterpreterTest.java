@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.libflow.Python;
 import org.libflow.PythonObject;
@@ -24,6 +25,7 @@ import org.libflow.Stage;
 
 class InterpreterTest extends StreamTest {
   @Test
+  @DisabledIfSystemProperty(named = "workers", matches = "1") // each pool has its own path
   void startingAgainJoinsAndExtendsThePath(@TempDir Path folder) throws IOException {
     Files.writeString(folder.resolve("latecomer.py"), "def answer(): return 42");
     Python.builder().path(folder).start();
@@ -31,6 +33,7 @@ class InterpreterTest extends StreamTest {
   }
 
   @Test
+  @DisabledIfSystemProperty(named = "workers", matches = "1") // and its own interpreter
   void aSecondInterpreterIsRefused(@TempDir Path folder) {
     Python.Builder other = Python.builder().executable(folder.resolve("python"));
     assertError(
@@ -72,7 +75,9 @@ class InterpreterTest extends StreamTest {
     running.request(1);
     running.cancel();
     spare.close();
-    Python.start();
+    if (PYTHON.workers().isEmpty()) {
+      Python.start();
+    }
     assertEquals(List.of(0L), itemsOf(range(1)));
     assertEquals(List.of(), fresh.items());
 

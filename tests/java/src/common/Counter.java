@@ -1,12 +1,11 @@
 package common;
 
-import org.libflow.Python;
 import org.libflow.PythonObject;
 import org.libflow.Source;
 
 /** The Counter of probes.py. */
 public final class Counter {
-  public final PythonObject object = (PythonObject) Python.start().call("probes:Counter");
+  public final PythonObject object = (PythonObject) Placement.PYTHON.call("probes:Counter");
 
   public Source<Long> numbers() {
     return publisher("numbers");

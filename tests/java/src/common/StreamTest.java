@@ -14,7 +14,7 @@ import org.libflow.Streams;
 
 /** Every test must leave no stream behind, and nothing unexpected in the error hook. */
 public abstract class StreamTest {
-  protected static final Python PYTHON = Python.start();
+  protected static final Python PYTHON = Placement.PYTHON;
 
   protected final Counter counter = new Counter();
 

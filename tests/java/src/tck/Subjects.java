@@ -31,7 +31,8 @@ final class Subjects {
 
   static Map<String, Function<String, Object>> all() {
     Subjects all = new Subjects();
-    all.addPython(Python.start());
+    all.addPython("", Python.start());
+    all.addPython("worker_", Python.builder().workers(2).start());
     all.addSources();
     all.addStages();
     all.subjects.put("blackbox", test -> new SubscriberRules.Blackbox());
@@ -39,12 +40,16 @@ final class Subjects {
     return all.subjects;
   }
 
-  private void addPython(Python python) {
-    publisher("generator", n -> python.publisher(Long.class, "sources:generator", n));
-    publisher("async_generator", n -> python.publisher(Long.class, "sources:async_generator", n));
-    publisher("chain", n -> python.publisher(Long.class, "sources:doubled", flux(n)));
+  private void addPython(String place, Python python) {
+    publisher(place + "generator", n -> python.publisher(Long.class, "sources:generator", n));
+    publisher(
+        place + "async_generator", n -> python.publisher(Long.class, "sources:async_generator", n));
+    publisher(place + "chain", n -> python.publisher(Long.class, "sources:doubled", flux(n)));
+    publisher(
+        place + "mapped",
+        n -> python.map(Long.class, n < 0 ? "sources:none" : "sources:same", flux(n)));
     subjects.put(
-        "python_processor",
+        place + "python_processor",
         test -> new ProcessorRules(() -> python.processor(Long.class, "sources:identity"), 1));
   }
 

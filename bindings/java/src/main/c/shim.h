@@ -31,6 +31,7 @@ jbyteArray new_bytes(JNIEnv *env, const void *data, size_t size);
 jlongArray new_longs(JNIEnv *env, const jlong *values, jsize count);
 
 /* Java holds errors and publishers as objects. Boxing takes; unboxing borrows. 0 is NULL. */
+static inline jlong box(flow_publisher *publisher) { return handle(flow_publisher_box(publisher)); }
 jlong box_error(flow_error *error);
 flow_error *unbox_error(jlong box);
 flow_publisher *unbox_publisher(jlong box);

@@ -7,7 +7,7 @@ enum {
     CALL = org_libflow_core_Core_CALL
 };
 
-_Static_assert(sizeof(flow_stream_info) == 6 * 8 + 4 + 100, "Streams.Info reads this layout");
+_Static_assert(sizeof(flow_stream_info) == 6 * 8 + 4 + 100 + 8, "Streams.Info reads this layout");
 
 static flow_item item_of(jint kind, jlong value, jint size) {
     flow_item item = {.kind = (flow_kind)kind, .size = (size_t)size};
@@ -35,8 +35,6 @@ static flow_object **copy_objects(JNIEnv *env, jlongArray objects, jint count) {
         (*env)->GetLongArrayRegion(env, objects, 0, count, (jlong *)copy);
     return copy;
 }
-
-static jlong box(flow_publisher *publisher) { return handle(flow_publisher_box(publisher)); }
 
 static flow_publisher *retained(jlong publisher) {
     return flow_publisher_retain(unbox_publisher(publisher));

@@ -11,7 +11,7 @@ final class PublicTypes extends Wrappers {
   @Override
   public Object wrap(Object inner) {
     if (inner instanceof Foreign object) {
-      return object.isArrow() ? new ArrowBatch(object) : new PythonObject(object);
+      return object.isArrow() ? new ArrowBatch(object) : new PythonObject(object, null);
     }
     return inner instanceof TensorData data
         ? new Tensor(data)
@@ -40,6 +40,11 @@ final class PublicTypes extends Wrappers {
     return origin == null
         ? new StreamException(message).initCause(cause)
         : new PythonException(type, message, trace, cause, origin);
+  }
+
+  @Override
+  public Throwable workerLost(String message, Throwable cause) {
+    return new WorkerLostException(message, cause);
   }
 
   @Override

@@ -1,25 +1,40 @@
 package org.libflow;
 
+import java.nio.LongBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.libflow.core.Core;
 import org.libflow.hosting.Interpreter;
+import org.libflow.hosting.Workers;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Wrappers.Foreign;
 
 /**
- * The process's one Python interpreter. A target names a function as {@code "module:function"}.
+ * Python, as this process's one interpreter or as a pool of workers. A target names a function as
+ * {@code "module:function"}.
  *
  * <pre>{@code
  * Python python = Python.start();
  * Flow.Publisher<String> tokens = python.publisher(String.class, "model:generate", prompt);
  * }</pre>
  */
-public final class Python {
+public final class Python implements AutoCloseable {
+  private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
+
+  /** What {@link #load} has made in workers, perhaps only for its effects. */
+  private final List<PythonObject> loaded = new CopyOnWriteArrayList<>();
+
   private final PythonObject root;
 
-  private Python(PythonObject root) {
-    this.root = root;
+  private Python(Foreign root) {
+    long limiter = Core.limiterNew(0, Long.MAX_VALUE, Long.MAX_VALUE);
+    this.root = new PythonObject(root, new Ref(limiter, "limiter"));
   }
 
   /**
@@ -79,10 +94,80 @@ public final class Python {
     return root.call(target, arguments);
   }
 
-  /** Chooses the interpreter. */
+  /**
+   * Calls a function on the main thread of every worker, and again in each replacement. Without
+   * workers it is one call.
+   *
+   * @param target such as {@code "model:load"}
+   * @param arguments any values, and then perhaps {@link Kwargs}
+   * @return one object for all the results, which sends each use to the least busy worker
+   * @throws PythonException if it raises
+   * @throws WorkerLostException if a worker dies of it
+   */
+  public PythonObject load(String target, Object... arguments) {
+    PythonObject result = (PythonObject) root.await("load", target, arguments);
+    if (!workers().isEmpty()) {
+      loaded.add(result);
+    }
+    return result;
+  }
+
+  /**
+   * Calls a function for each item, using every worker.
+   *
+   * @param <T> the type of the results
+   * @param type what each result is converted to
+   * @param target such as {@code "etl:score"}
+   * @param items a publisher of either family, an {@code Iterable} or a {@code Stream}
+   * @param arguments those that follow the item
+   * @return a publisher of the results, in order
+   */
+  public <T> Source<T> map(Class<T> type, String target, Object items, Object... arguments) {
+    return root.map(type, target, items, arguments);
+  }
+
+  /** {@return each worker as it is now; none if Python runs in this process} */
+  public List<WorkerInfo> workers() {
+    List<WorkerInfo> workers = new ArrayList<>();
+    try (Ref.Held pool = root.core.ref().hold()) {
+      for (var fields = LongBuffer.wrap(Core.workersList(pool.object())); fields.hasRemaining(); ) {
+        workers.add(new WorkerInfo(fields));
+      }
+    }
+    return workers;
+  }
+
+  /**
+   * Takes no new work, lets running streams finish, cancels the rest, and ends the workers. An
+   * interpreter in this process goes on, with whatever was not started through this object.
+   *
+   * @param grace how long running streams get
+   * @throws java.util.concurrent.CancellationException if this thread is interrupted
+   */
+  public void shutdown(Duration grace) {
+    Workers.shutDown(root.core.ref(), root.limiter, nanoseconds(grace, "the grace"));
+    loaded.clear();
+  }
+
+  /** Shuts down, with a grace of one second. Closing twice is harmless. */
+  @Override
+  public void close() {
+    shutdown(CLOSE_GRACE);
+  }
+
+  private static long nanoseconds(Duration duration, String what) {
+    if (duration.isNegative()) {
+      throw new IllegalArgumentException(what + " cannot be negative, but is " + duration);
+    }
+    return TimeUnit.NANOSECONDS.convert(duration);
+  }
+
+  /** Chooses the interpreter, and where it runs. */
   public static final class Builder {
     private final List<String> path = new ArrayList<>();
     private Path executable;
+    private int workers;
+    private long killAfter;
 
     private Builder() {}
 
@@ -117,14 +202,45 @@ public final class Python {
     }
 
     /**
-     * Starts the interpreter, or joins it if it is running.
+     * Runs Python in processes of its own, each of which is replaced if it dies.
      *
-     * @return the interpreter
-     * @throws IllegalStateException if it cannot start, or another one is running
+     * @param count how many; 0, the default, means this process
+     * @return this
+     */
+    public Builder workers(int count) {
+      if (count < 0 || count > Core.MAX_WORKERS) {
+        throw new IllegalArgumentException(
+            "the count of workers must be from 0 to " + Core.MAX_WORKERS + ", but is " + count);
+      }
+      workers = count;
+      return this;
+    }
+
+    /**
+     * Replaces a worker whose cancelled step will not return, which fails its other streams. By
+     * default, and in this process, a step may take as long as it likes.
+     *
+     * @param limit how long a stream may take to clean up after a cancel
+     * @return this
+     */
+    public Builder killAfter(Duration limit) {
+      killAfter = Math.max(nanoseconds(limit, "the limit"), 1);
+      return this;
+    }
+
+    /**
+     * Starts the workers and waits for them; or starts the interpreter, or joins it if it is
+     * running.
+     *
+     * @return Python
+     * @throws IllegalStateException if it cannot start, or another interpreter is running
      */
     public Python start() {
       Service.start();
-      return new Python(new PythonObject(Interpreter.start(executable, path)));
+      return new Python(
+          workers == 0
+              ? Interpreter.start(executable, path)
+              : Workers.start(executable, path, workers, killAfter));
     }
   }
 }

@@ -1,7 +1,12 @@
 package org.libflow;
 
+import java.util.Objects;
 import org.libflow.calls.Client;
+import org.libflow.core.Core;
 import org.libflow.runtime.MemoryPressure;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Publishers;
+import org.libflow.values.Wrappers.CorePublisher;
 import org.libflow.values.Wrappers.Foreign;
 
 /**
@@ -11,8 +16,21 @@ import org.libflow.values.Wrappers.Foreign;
 public final class PythonObject implements AutoCloseable {
   final Foreign core;
 
-  PythonObject(Foreign core) {
+  /** Of the handle that it came from, whose shutdown then covers it; or null. */
+  final Ref limiter;
+
+  PythonObject(Foreign core, Ref limiter) {
     this.core = core;
+    this.limiter = limiter;
+  }
+
+  private CorePublisher open(String operation, Class<?> type, String name, Object[] arguments) {
+    return Client.publisher(core.ref(), limiter, operation, type, name, arguments);
+  }
+
+  Object await(String operation, String name, Object[] arguments) {
+    Object result = Client.await(open(operation, Object.class, name, arguments), Long.MAX_VALUE);
+    return result instanceof PythonObject object ? new PythonObject(object.core, limiter) : result;
   }
 
   /**
@@ -23,7 +41,7 @@ public final class PythonObject implements AutoCloseable {
    * @return its result, or null for {@code None}
    */
   public Object call(String method, Object... arguments) {
-    return Client.call(core.ref(), method, arguments);
+    return await("call", method, arguments);
   }
 
   /**
@@ -36,7 +54,7 @@ public final class PythonObject implements AutoCloseable {
    * @return a publisher that calls the method once for each subscription
    */
   public <T> Source<T> publisher(Class<T> type, String method, Object... arguments) {
-    return new Source<>(Client.publisher(core.ref(), "publish", type, method, arguments));
+    return new Source<>(open("publish", type, method, arguments));
   }
 
   /**
@@ -52,10 +70,30 @@ public final class PythonObject implements AutoCloseable {
   public <I, O> Stage<I, O> processor(Class<O> type, String method, Object... arguments) {
     return new Stage<>(
         method,
-        input ->
-            new Source<>(
-                Client.publisher(
-                    core.ref(), "process", type, method, Client.prepend(input, arguments))));
+        input -> new Source<>(open("process", type, method, Client.prepend(input, arguments))));
+  }
+
+  /**
+   * Calls a method for each item, as {@link Python#map} calls a function.
+   *
+   * @param <T> the type of the results
+   * @param type what each result is converted to
+   * @param method its name
+   * @param items a publisher of either family, an {@code Iterable} or a {@code Stream}
+   * @param arguments those that follow the item
+   * @return a publisher of the results, in order
+   */
+  public <T> Source<T> map(Class<T> type, String method, Object items, Object... arguments) {
+    Objects.requireNonNull(items, "the items are null");
+    try (Ref.Held exported = Publishers.export(items)) {
+      CorePublisher input = new CorePublisher(Core.objectRetain(exported.object()), Object.class);
+      try {
+        return new Source<>(
+            open("map", type, method, Client.prepend(new Source<>(input), arguments)));
+      } finally {
+        input.ref().close();
+      }
+    }
   }
 
   /**

@@ -39,6 +39,7 @@ public final class Streams {
     private final long dropped;
     private final Awaited waitingFor;
     private final String source;
+    private final long worker;
 
     private Info(ByteBuffer fields) {
       id = fields.getLong();
@@ -51,6 +52,7 @@ public final class Streams {
       byte[] name = new byte[SOURCE_SIZE];
       fields.get(name);
       source = new String(name, UTF_8).replace("\0", "");
+      worker = fields.getLong();
     }
 
     /** {@return the number by which a trace names it} */
@@ -93,10 +95,16 @@ public final class Streams {
       return waitingFor;
     }
 
+    /** {@return the pid of the process at the other end of its link, or 0 if it crosses none} */
+    public long worker() {
+      return worker;
+    }
+
     @Override
     public String toString() {
       return "#%d %s: demand %d, queued %d (%d bytes), delivered %d, waiting for %s"
-          .formatted(id, source, demand, queuedItems, queuedBytes, delivered, waitingFor);
+              .formatted(id, source, demand, queuedItems, queuedBytes, delivered, waitingFor)
+          + (worker == 0 ? "" : ", linked to process " + worker);
     }
   }
 

@@ -7,6 +7,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
+import org.libflow.core.Core;
 import org.libflow.runtime.Ref;
 import org.libflow.streams.Delivery;
 import org.libflow.values.Cbor;
@@ -22,16 +23,34 @@ import org.libflow.values.Wrappers.Keywords;
 public final class Client {
   private Client() {}
 
+  /** {@code limiter} may be null. */
   public static CorePublisher publisher(
-      Ref receiver, String operation, Class<?> type, String name, Object... arguments) {
+      Ref receiver,
+      Ref limiter,
+      String operation,
+      Class<?> type,
+      String name,
+      Object... arguments) {
     Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
+    long call = open(receiver, operation, name, arguments);
+    call = operation.equals("load") ? Core.workersLoad(call) : call;
+    call = operation.equals("map") ? Core.workersMap(call) : call;
+    if (limiter == null) {
+      return new CorePublisher(call, type);
+    }
+    try (Ref.Held held = limiter.hold()) {
+      return new CorePublisher(Core.limitWith(call, held.object()), type);
+    }
+  }
+
+  private static long open(Ref receiver, String operation, String name, Object[] arguments) {
     Encoder call = new Encoder(Encoder.Purpose.ARGUMENT);
     try (Ref.Held source = receiver.hold()) {
       call.head(Cbor.ARRAY, 4);
       call.value(operation, 0);
       encode(call, "the name", Objects.requireNonNull(name, "the name is null"), 0);
       encodeArguments(call, listed(arguments));
-      return new CorePublisher(call.toCall(name, source.object()), type);
+      return call.toCall(name, source.object());
     } finally {
       call.clear();
     }
@@ -79,9 +98,19 @@ public final class Client {
     return call(Long.MAX_VALUE, receiver, name, arguments);
   }
 
-  /** Waits in Java, where an interrupt works and a virtual thread is not pinned. */
   public static Object call(long nanoseconds, Ref receiver, String name, Object... arguments) {
-    CorePublisher call = publisher(receiver, "call", Object.class, name, arguments);
+    return await(publisher(receiver, null, "call", Object.class, name, arguments), nanoseconds);
+  }
+
+  /** Takes a publisher that only ends. */
+  public static void await(long publisher) {
+    await(new CorePublisher(publisher, Object.class), Long.MAX_VALUE);
+  }
+
+  /**
+   * Takes {@code call}. Waits in Java, where an interrupt works and no virtual thread is pinned.
+   */
+  public static Object await(CorePublisher call, long nanoseconds) {
     Delivery delivery = new Delivery(call, Decoder.RESULT_DEPTH);
     call.ref().close();
     Reply reply = new Reply();
@@ -98,8 +127,8 @@ public final class Client {
           new CancellationException("interrupted while waiting for Python").initCause(interrupted);
     }
     if (reply.error != null) {
-      boolean isPythons = Wrappers.installed.unwrap(reply.error) != reply.error;
-      throw Errors.rethrow(isPythons ? reply.error.fillInStackTrace() : reply.error);
+      boolean isOurs = reply.error.getClass().getPackageName().equals("org.libflow");
+      throw Errors.rethrow(isOurs ? reply.error.fillInStackTrace() : reply.error);
     }
     return reply.result;
   }

@@ -17,6 +17,10 @@ public final class Core {
   public static final int EPROTOCOL = -4;
   public static final int ETIMEDOUT = -6;
   public static final int EEXITING = -9;
+  public static final int ELOST = -11;
+  public static final int EREJECTED = -12;
+
+  public static final int MAX_WORKERS = 1024;
 
   public static final long FOREVER = -1;
   public static final long BRIEFLY = -2;
@@ -202,6 +206,30 @@ public final class Core {
   public static native boolean feedOnSubscribe(long feed, long input);
 
   public static native void feedClose(long feed);
+
+  public static native long limiterNew(long parent, long running, long waiting);
+
+  /** Takes {@code publisher}. */
+  public static native long limitWith(long publisher, long limiter);
+
+  public static native long limiterShutdown(long limiter, long grace);
+
+  /** The words of the command lie one after another, with a NUL between them. */
+  public static native long workersStart(byte[] words, int wordCount, int count, long killAfter);
+
+  public static native long workersReady(long workers);
+
+  /** These two take {@code call}. */
+  public static native long workersLoad(long call);
+
+  public static native long workersMap(long call);
+
+  public static native long workersShutdown(long workers, long grace);
+
+  /** The pid, state, streams and restarts of each. */
+  public static native long[] workersList(long workers);
+
+  public static native int workerServe(long root);
 
   /** The structures of flow_streams, as they lie in memory. */
   public static native byte[] streams();

@@ -30,7 +30,7 @@ public final class Library {
 
   /** A host that has the files on disk already saves the unpacking. */
   public static synchronized void loadFrom(String directory) {
-    if (!loaded) {
+    if (!loaded && directory != null) {
       System.load(new File(directory, SHIM).getAbsolutePath());
       loaded = true;
     }

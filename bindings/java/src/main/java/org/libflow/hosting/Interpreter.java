@@ -68,7 +68,7 @@ public final class Interpreter {
     return Core.startPython(Core.utf8(report.library), name, report.utf8);
   }
 
-  private static String fromEnvironment() {
+  static String fromEnvironment() {
     String named = System.getenv().getOrDefault("LIBFLOW_PYTHON", "");
     String environment = System.getenv().getOrDefault("VIRTUAL_ENV", "");
     return !named.isEmpty()

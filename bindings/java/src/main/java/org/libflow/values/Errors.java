@@ -5,6 +5,7 @@ import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.libflow.core.Core;
 import org.libflow.runtime.ErrorHook;
@@ -91,6 +92,8 @@ public final class Errors {
       case Core.EPROTOCOL -> new IllegalStateException(message, cause);
       case Core.ETIMEDOUT -> new TimeoutException(message).initCause(cause);
       case Core.CANCELLED, Core.EEXITING -> new CancellationException(message).initCause(cause);
+      case Core.EREJECTED -> new RejectedExecutionException(message, cause);
+      case Core.ELOST -> Wrappers.installed.workerLost(message, cause);
       default -> Wrappers.installed.exception(null, message, null, cause, null);
     };
   }

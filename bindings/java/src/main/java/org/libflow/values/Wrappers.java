@@ -49,6 +49,8 @@ public abstract class Wrappers {
   public abstract Throwable exception(
       String type, String message, String trace, Throwable cause, Ref origin);
 
+  public abstract Throwable workerLost(String message, Throwable cause);
+
   /** The text of a Python path, or null. */
   public abstract String pathOf(Object value);
 

@@ -1,0 +1,55 @@
+package org.libflow.hosting;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.libflow.calls.Client;
+import org.libflow.calls.Server;
+import org.libflow.core.Core;
+import org.libflow.runtime.Ref;
+import org.libflow.values.Wrappers.Foreign;
+
+/** Python in other processes. */
+public final class Workers {
+  private Workers() {}
+
+  /** Returns their root, once all are ready. {@code killAfter} is nanoseconds, or 0. */
+  public static Foreign start(Path executable, List<String> path, int count, long killAfter) {
+    Server.register();
+    String python = executable != null ? executable.toString() : Interpreter.fromEnvironment();
+    List<String> command = new ArrayList<>(List.of(python, "-P", "-m", "libflow._worker", "", ""));
+    command.addAll(path);
+    long pool =
+        Core.workersStart(Core.utf8(String.join("\0", command)), command.size(), count, killAfter);
+    if (pool == 0) {
+      throw new IllegalStateException("the workers cannot start, for want of memory or threads");
+    }
+    Foreign root = new Foreign(pool, "interpreter");
+    try {
+      Client.await(Core.workersReady(pool));
+    } catch (RuntimeException | Error failure) {
+      Core.objectRelease(Core.workersShutdown(pool, 0));
+      throw failure;
+    }
+    return root;
+  }
+
+  /** An interrupt ends the wait, and the grace with it. */
+  public static void shutDown(Ref root, Ref limiter, long grace) {
+    long start = System.nanoTime();
+    try (Ref.Held pool = root.hold();
+        Ref.Held calls = limiter.hold()) {
+      boolean hasWorkers = Core.workersList(pool.object()).length > 0;
+      try {
+        Client.await(Core.limiterShutdown(calls.object(), grace));
+        if (hasWorkers) {
+          Client.await(
+              Core.workersShutdown(
+                  pool.object(), Math.max(grace - (System.nanoTime() - start), 0)));
+        }
+      } finally {
+        Core.objectRelease(Core.workersShutdown(pool.object(), 0));
+      }
+    }
+  }
+}

@@ -1,0 +1,173 @@
+"""Python in other processes."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, Self
+
+from .._calls import client
+from .._calls.python_object import PythonObject
+from .._calls.targets import HostScript, Target, name_of
+from .._core.arguments import nanoseconds, whole_number
+from .._core.ffi import ffi, lib, pointer_to
+from .._streams.publisher import Publisher
+from . import processes
+
+CLOSE_SECONDS = 1.0
+
+
+class WorkerInfo(NamedTuple):
+    """One worker, as it was at one moment. Its `pid` is 0 while it has no process."""
+
+    pid: int
+    state: Literal["starting", "ready", "failed", "stopping", "stopped"]
+    streams: int
+    restarts: int
+
+
+class Workers:
+    """A pool of Python processes. `workers` makes one, and as a context manager it closes.
+
+    A target is "module:function", or a function that can be imported by its name. Each call or
+    subscription goes to the least busy worker. If that dies, it fails with WorkerLost.
+    """
+
+    def __init__(self, root: PythonObject) -> None:
+        self._root = root
+        self._loaded: list[PythonObject] = []  # a load may be made for its effects alone
+
+    def publisher(
+        self,
+        target: Target,
+        /,
+        *arguments: object,
+        window: int | None = None,
+        window_bytes: int | None = None,
+        **keywords: object,
+    ) -> Publisher[Any]:
+        """Publish what a function yields or returns, calling it once for each subscription."""
+        return self._root.publisher(
+            name_of(target), *arguments, window=window, window_bytes=window_bytes, **keywords
+        )
+
+    def call(self, target: Target, /, *arguments: object, **keywords: object) -> Any:
+        """Call a function. Its result converts as an item does, or else stays in its worker."""
+        return self._root.call(name_of(target), *arguments, **keywords)
+
+    async def acall(self, target: Target, /, *arguments: object, **keywords: object) -> Any:
+        """As `call`, for a task."""
+        return await self._root.acall(name_of(target), *arguments, **keywords)
+
+    def load(self, target: Target, /, *arguments: object, **keywords: object) -> PythonObject:
+        """Call a function on the main thread of every worker, and of each replacement.
+
+        The result stands for all that it returns, and lasts until it or the pool is closed.
+        """
+        loaded: PythonObject = client.call(self._root, "load", name_of(target), arguments, keywords)
+        self._loaded = [*(each for each in self._loaded if each._address), loaded]
+        return loaded
+
+    def map(
+        self,
+        target: Target,
+        items: object,
+        /,
+        *arguments: object,
+        ordered: bool = True,
+        window: int | None = None,
+        window_bytes: int | None = None,
+        **keywords: object,
+    ) -> Publisher[Any]:
+        """Publish `target(item, *arguments, **keywords)` for each item, using every worker.
+
+        `items` is whatever `libflow.publisher` takes, and is read one window ahead.
+        """
+        return self._root.map(
+            name_of(target),
+            items,
+            *arguments,
+            ordered=ordered,
+            window=window,
+            window_bytes=window_bytes,
+            **keywords,
+        )
+
+    def workers(self) -> list[WorkerInfo]:
+        """Describe each worker."""
+        found = ffi.new("flow_worker_info[]", lib.FLOW_MAX_WORKERS)
+        size = ffi.sizeof("flow_worker_info")
+        count = lib.flow_workers_list(pointer_to(self._root._address), found, len(found), size)
+        return [
+            WorkerInfo(
+                each.pid,
+                ("starting", "ready", "failed", "stopping", "stopped")[each.state],
+                each.streams,
+                each.restarts,
+            )
+            for each in found[0:count]
+        ]
+
+    def shutdown(self, timeout: float | None = None) -> None:
+        """Take no new work, give running streams `timeout` seconds, cancel them, and end the workers."""
+        processes.shut_down(self._root, timeout)
+        self._loaded = []
+
+    def close(self) -> None:
+        """Shut down, giving running streams one second. Closing twice is harmless."""
+        self.shutdown(CLOSE_SECONDS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _search_path(path: Iterable[str | os.PathLike[str]], is_own_interpreter: bool) -> list[str]:
+    """Another interpreter gets only the script's folder of ours, as it has its own packages."""
+    if isinstance(path, str | os.PathLike):
+        raise TypeError('path is a list, such as ["src"]')
+    given = [os.path.abspath(entry) for entry in path]
+    if missing := [entry for entry in given if not os.path.exists(entry)]:
+        raise FileNotFoundError(f"{missing[0]} does not exist; name the folder of your modules")
+    script = getattr(sys.modules["__main__"], "__file__", "")
+    inherited = sys.path if is_own_interpreter else [os.path.dirname(script)]
+    return given + [os.path.abspath(entry) for entry in inherited]
+
+
+def workers(
+    count: int,
+    *,
+    executable: str | os.PathLike[str] | None = None,
+    path: Iterable[str | os.PathLike[str]] = (),
+    env: Mapping[str, str] | None = None,
+    kill_after: float | None = None,
+) -> Workers:
+    """Start `count` Python processes, and return when all are ready.
+
+    `executable` is any interpreter that has libflow; by default, this one. `path` goes to the front
+    of their sys.path, and `env` is added to their environment. With `kill_after`, a worker is
+    replaced when one of its streams has not cleaned up that many seconds after a cancel.
+    """
+    if whole_number("count", count) > lib.FLOW_MAX_WORKERS:
+        raise ValueError(f"count must be at most {lib.FLOW_MAX_WORKERS}, got {count}")
+    if HostScript.importer == threading.get_ident():
+        raise RuntimeError(
+            "a worker is importing the script that started it, which would start workers for ever; "
+            'put that code under `if __name__ == "__main__":`'
+        )
+    if executable is None and getattr(sys, "frozen", False):
+        raise RuntimeError("a frozen program is no interpreter; pass executable= one with libflow")
+    program = os.fspath(executable or sys.executable)
+    program = os.path.abspath(program) if os.sep in program else program
+    main = sys.modules["__main__"]
+    script = getattr(main, "__file__", "")
+    script_words = script and os.path.abspath(script), main.__package__ or ""
+    folders = _search_path(path, program == sys.executable)
+    command = program, "-P", "-m", "libflow._worker", *script_words, *folders
+    limit = nanoseconds("kill_after", kill_after)
+    limit = 0 if limit == lib.FLOW_FOREVER else max(limit, 1)
+    return Workers(
+        processes.start(PythonObject, command, {**os.environ, **(env or {})}, count, limit)
+    )

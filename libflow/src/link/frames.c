@@ -1,0 +1,161 @@
+/* Cuts messages into frames, and joins them again. Long messages take turns, a frame at a time, so
+ * that a huge item delays no other stream for longer than a few frames. */
+#include "link/internal.h"
+
+static void put_frame(struct link *link, struct message *message) {
+    size_t rest = message->body.size - message->sent;
+    message->header.size = rest < MAX_FRAME ? (uint32_t)rest : MAX_FRAME;
+    message->header.has_more = rest > MAX_FRAME;
+    put_bytes(&link->output, &message->header, sizeof message->header);
+    if (rest)
+        put_bytes(&link->output, message->body.data + message->sent, message->header.size);
+    message->sent += message->header.size;
+    link_require_memory(link, !link->output.is_broken);
+}
+
+static void free_parts(struct message *message) {
+    release_objects(&message->proxies);
+    free(message->proxies.data);
+    free(message->body.data);
+    *message = (struct message){0};
+}
+
+static void free_long_message(struct message *message) {
+    ring_remove(&message->in_queue);
+    free_parts(message);
+    free(message);
+}
+
+static void queue_draft(struct link *link) {
+    struct message *message = malloc(sizeof *message);
+    if (!link_require_memory(link, message))
+        return;
+    *message = link->draft;
+    link->draft = (struct message){0};
+    ring_before(&link->long_messages, &message->in_queue);
+}
+
+bool frames_send(struct link *link, enum message_type type, uint64_t id) {
+    struct message *draft = &link->draft;
+    draft->header = (struct frame_header){.type = type, .id = id};
+    draft->sent = 0;
+    bool is_short = draft->body.size <= MAX_FRAME;
+    link_require_memory(link, !draft->body.is_broken && !draft->proxies.is_broken);
+    if (!link->has_ended)
+        is_short ? put_frame(link, draft) : queue_draft(link);
+    buffer_clear(&draft->body);
+    release_objects(&draft->proxies);
+    return is_short;
+}
+
+static void advance_long_messages(struct link *link, void (*on_sent)(struct link *, uint64_t)) {
+    int count = 0;
+    FOR_EACH_NODE (node, &link->long_messages) {
+        struct message *message = CONTAINER_OF(node, struct message, in_queue);
+        if (count++ == MAX_INTERLEAVED)
+            return;
+        put_frame(link, message);
+        if (!message->header.has_more) {
+            uint64_t id = message->header.id;
+            free_long_message(message);
+            on_sent(link, id);
+        }
+    }
+}
+
+void frames_write(struct link *link, void (*on_sent)(struct link *link, uint64_t id)) {
+    if (link->output.size <
+        2 * (size_t)MAX_FRAME) /* more than turns may fill, so neither starves */
+        advance_long_messages(link, on_sent);
+    if (!link->output.size || link->output.is_broken)
+        return;
+    ssize_t count = os_send(link->socket, link->output.data, link->output.size);
+    if (count < 0) /* the link ends, but only after what the peer had sent */
+        os_stop_receiving(link->socket);
+    buffer_consume(&link->output, count < 0 ? link->output.size : (size_t)count);
+    if (!link->output.size && ring_alone(&link->long_messages))
+        buffer_clear(&link->output);
+}
+
+static void fail_as_malformed(struct link *link, const struct frame_header *header) {
+    link_fail(link,
+              error_format(FLOW_EPROTOCOL,
+                           "sent a malformed frame, or more than was asked for (type %u, size %u)",
+                           header->type, header->size));
+}
+
+static void dispatch(struct link *link, const struct frame_header *header, const uint8_t *body,
+                     size_t size, message_handler handle) {
+    struct cursor cursor = {body, body + size};
+    handle(link, header->type, header->id, &cursor);
+    if (cursor.is_broken || cursor.at != cursor.end)
+        fail_as_malformed(link, header);
+}
+
+/* The message that this frame continues, or else a free place, or else NULL. */
+static struct message *find_partial(struct link *link, const struct frame_header *header) {
+    struct message *unused = NULL;
+    for (struct message *each = link->partial; each < link->partial + MAX_INTERLEAVED; each++) {
+        if (!each->header.has_more)
+            unused = each;
+        else if (each->header.id == header->id && each->header.type == header->type)
+            return each;
+    }
+    return unused;
+}
+
+static void take_frame(struct link *link, const struct frame_header *header, const uint8_t *body,
+                       message_handler handle) {
+    struct message *message = find_partial(link, header);
+    if (!header->has_more && !(message && message->header.has_more)) {
+        dispatch(link, header, body, header->size, handle);
+        return;
+    }
+    if (!message || message->body.size + header->size > MAX_MESSAGE) {
+        fail_as_malformed(link, header);
+        return;
+    }
+    message->header = *header;
+    put_bytes(&message->body, body, header->size);
+    if (link_require_memory(link, !message->body.is_broken) && !header->has_more) {
+        dispatch(link, header, message->body.data, message->body.size, handle);
+        free_parts(message);
+    }
+}
+
+void frames_read(struct link *link, message_handler handle) {
+    enum { READ_SIZE = 2 * MAX_FRAME };
+    struct buffer *input = &link->input;
+    uint8_t *space = buffer_reserve(input, READ_SIZE);
+    ssize_t count =
+        link_require_memory(link, space) ? os_receive(link->socket, space, READ_SIZE) : -1;
+    if (count < 0) {
+        link_fail(link, NULL);
+        return;
+    }
+    input->size += (size_t)count;
+    size_t used = 0;
+    for (struct frame_header header; !link->has_ended && input->size - used >= sizeof header;
+         used += sizeof header + header.size) {
+        memcpy(&header, input->data + used, sizeof header);
+        if (header.size > MAX_FRAME || header.has_more > 1 || header.type < HELLO ||
+            header.type > REPORT) {
+            fail_as_malformed(link, &header);
+            return;
+        }
+        if (input->size - used - sizeof header < header.size)
+            break;
+        take_frame(link, &header, input->data + used + sizeof header, handle);
+    }
+    buffer_consume(input, used);
+}
+
+void frames_close(struct link *link) {
+    FOR_EACH_NODE (node, &link->long_messages)
+        free_long_message(CONTAINER_OF(node, struct message, in_queue));
+    for (size_t i = 0; i < MAX_INTERLEAVED; i++)
+        free_parts(&link->partial[i]);
+    free_parts(&link->draft);
+    free(link->output.data);
+    free(link->input.data);
+}

@@ -1,0 +1,176 @@
+/* Streams whose source is the peer's. The link is the writer of the subscriber's pipe, and tells
+ * the peer all that the pipe would tell a source here. */
+#include "link/internal.h"
+#include "pipe/inputs.h"
+
+struct incoming {
+    struct table_entry entry;
+    flow_writer *writer;
+    struct credit credit; /* as last sent */
+    bool is_blocked;      /* its SUBSCRIBE is still going out */
+    bool has_ended;       /* END has arrived, or CANCEL has been sent */
+    struct node in_cancelled;
+    int64_t cancel_time;
+};
+
+static struct incoming *cancelled_at(const struct node *node) {
+    return CONTAINER_OF(node, struct incoming, in_cancelled);
+}
+
+static void free_stream(struct incoming *stream) {
+    ring_remove(&stream->in_cancelled);
+    flow_writer_close(stream->writer);
+    free(stream);
+}
+
+static void send_credit(struct link *link, struct incoming *stream) {
+    struct pipe *pipe = pipe_of_writer(stream->writer);
+    struct credit credit = {.released = atomic_load(&pipe->released)};
+    credit.released_bytes = atomic_load(&pipe->released_bytes);
+    writer_raise_limits(stream->writer, &credit.item_limit, &credit.byte_limit);
+    if (!credit.item_limit || !memcmp(&credit, &stream->credit, sizeof credit))
+        return;
+    stream->credit = credit;
+    put_bytes(&link->draft.body, &credit, sizeof credit);
+    frames_send(link, CREDIT, stream->entry.id);
+}
+
+static void update(struct link *link, struct incoming *stream) {
+    if (stream->has_ended)
+        return;
+    struct pipe *pipe = pipe_of_writer(stream->writer);
+    notifier_arm_for_change(&pipe->demand);
+    bool is_cancelled = pipe_writer_status(pipe) != FLOW_OK;
+    if (is_cancelled && ring_alone(&stream->in_cancelled)) {
+        stream->cancel_time = os_now();
+        ring_before(&link->cancelled, &stream->in_cancelled);
+    }
+    if (stream->is_blocked)
+        return;
+    stream->has_ended = is_cancelled;
+    if (is_cancelled)
+        frames_send(link, CANCEL, stream->entry.id);
+    else
+        send_credit(link, stream);
+}
+
+static flow_error *draft_subscribe(struct link *link, const flow_event *event) {
+    struct buffer *body = &link->draft.body;
+    struct pipe *pipe = pipe_of_writer(event->writer);
+    put_byte(body, event->call != NULL);
+    flow_error *refusal = event->call ? put_item(link, event->call) : NULL;
+    if (refusal) {
+        buffer_clear(body);
+        return refusal;
+    }
+    put_number(body, (int64_t)event->token);
+    put_text(body, pipe->name);
+    put_number(body, pipe->own_window.items);
+    put_number(body, pipe->own_window.bytes);
+    put_reference(link, pipe->context);
+    return NULL;
+}
+
+void incoming_start(struct link *link, const flow_event *subscribe) {
+    flow_writer *writer = subscribe->writer;
+    struct incoming *stream = calloc(1, sizeof *stream);
+    if (stream)
+        stream->entry.id = link_new_id(link);
+    flow_error *refusal = stream && table_add(&link->incoming, &stream->entry)
+                              ? draft_subscribe(link, subscribe)
+                              : &error_no_memory;
+    if (refusal) {
+        if (stream)
+            table_remove(&link->incoming, stream->entry.id);
+        free(stream);
+        writer_refuse(writer, refusal);
+        return;
+    }
+    struct pipe *pipe = pipe_of_writer(writer);
+    POKE(pipe->peer, link->peer);
+    notifier_bind_port(&pipe->demand, link->port, FLOW_EVENT_DEMAND, stream->entry.id);
+    stream->writer = writer;
+    ring_init(&stream->in_cancelled);
+    stream->is_blocked = !frames_send(link, SUBSCRIBE, stream->entry.id);
+    update(link, stream);
+}
+
+void incoming_update(struct link *link, uint64_t id) {
+    struct incoming *stream = table_find(&link->incoming, id);
+    if (stream)
+        update(link, stream);
+}
+
+void incoming_resume(struct link *link, uint64_t id) {
+    struct incoming *stream = table_find(&link->incoming, id);
+    if (stream) {
+        stream->is_blocked = false;
+        update(link, stream);
+    }
+}
+
+/* Items that were on their way when the stream was cancelled are dropped by the write. */
+static void take_items(struct link *link, struct incoming *stream, struct cursor *body) {
+    struct buffer objects = {0};
+    flow_item item;
+    while (cursor_has_more(body) && get_item(link, body, &item, &objects)) {
+        cursor_require(body, flow_writer_write(stream->writer, &item) != FLOW_FULL);
+        if (item.object_count)
+            release_objects(&objects);
+    }
+    release_objects(&objects);
+    free(objects.data);
+}
+
+static void take_window(struct incoming *stream, struct cursor *body) {
+    flow_window window = {.items = get_count(body, INT64_MAX)};
+    window.bytes = get_count(body, INT64_MAX);
+    inputs_narrow_window(pipe_of_writer(stream->writer), window);
+}
+
+static void take_end(struct link *link, struct incoming *stream, struct cursor *body) {
+    flow_error *error = get_error(link, body);
+    if (!cursor_require(body, body->at == body->end) || link->has_ended) {
+        flow_error_release(error);
+        return;
+    }
+    stream->has_ended = true;
+    flow_writer_finish(stream->writer, error);
+}
+
+void incoming_handle(struct link *link, enum message_type type, uint64_t id, struct cursor *body) {
+    struct incoming *stream = table_find(&link->incoming, id);
+    if (!stream || !cursor_require(body, !stream->is_blocked))
+        cursor_require(body, false);
+    else if (type == ITEMS)
+        take_items(link, stream, body);
+    else if (type == WINDOW)
+        take_window(stream, body);
+    else if (type == END)
+        take_end(link, stream, body);
+    else if (cursor_require(body, stream->has_ended))
+        free_stream(table_remove(&link->incoming, id));
+}
+
+int64_t link_cancel_streams(struct link *link, flow_error *reason) {
+    for (size_t i = 0; i < link->incoming.bucket_count; i++)
+        for (struct table_entry *entry = link->incoming.buckets[i]; entry; entry = entry->next) {
+            flow_writer_abort(((struct incoming *)entry)->writer, reason);
+            update(link, (struct incoming *)entry);
+        }
+    return ring_alone(&link->cancelled) ? os_now()
+                                        : cancelled_at(link->cancelled.prev)->cancel_time;
+}
+
+int64_t link_first_cancel(const struct link *link) {
+    return ring_alone(&link->cancelled) ? INT64_MAX
+                                        : cancelled_at(link->cancelled.next)->cancel_time;
+}
+
+void incoming_close(struct link *link, flow_error *reason) {
+    for (struct table_entry *entry = table_clear(&link->incoming), *next; entry; entry = next) {
+        next = entry->next;
+        flow_writer_finish(((struct incoming *)entry)->writer, flow_error_retain(reason));
+        free_stream((struct incoming *)entry);
+    }
+}

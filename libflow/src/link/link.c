@@ -1,0 +1,197 @@
+/* The link's loop, and its handshake. */
+#include "link/internal.h"
+#include "source/lent.h"
+
+#define MAGIC "libflow"
+
+/* The versions of the protocol that this release speaks. */
+enum { OLDEST_VERSION = 1, NEWEST_VERSION = 1 };
+
+enum { EVENTS_PER_STEP = 256 };
+
+/* The runtimes that a worker may call back to, unless it is such a runtime itself. */
+static const char *const shared_names[] = {"jvm", "python"};
+
+static void send_hello(struct link *link) {
+    struct buffer *body = &link->draft.body;
+    put_text(body, MAGIC);
+    put_number(body, OLDEST_VERSION);
+    put_number(body, NEWEST_VERSION);
+    put_text(body, flow_version());
+    put_number(body, os_process_id());
+    frames_send(link, HELLO, 0);
+}
+
+static void send_names(struct link *link) {
+    put_reference(link, link->own_root);
+    for (size_t i = 0; i < LENGTH_OF(shared_names) && !link_is_worker(link); i++) {
+        flow_object *object = flow_object_lookup(shared_names[i]);
+        put_text(&link->draft.body, shared_names[i]);
+        put_reference(link, object);
+        flow_object_release(object);
+    }
+    frames_send(link, NAMES, 0);
+}
+
+static void take_hello(struct link *link, struct cursor *body) {
+    cursor_require(body, !strcmp(get_text(body), MAGIC));
+    int64_t oldest = get_number(body), newest = get_number(body);
+    const char *release = get_text(body);
+    pid_t pid = (pid_t)get_number(body);
+    if (body->is_broken)
+        return;
+    body->at = body->end; /* a later version may add fields */
+    link->has_hello = true;
+    link->peer = link->peer ? link->peer : pid;
+    if (oldest <= NEWEST_VERSION && newest >= OLDEST_VERSION)
+        send_names(link);
+    else
+        link_fail(link, error_format(FLOW_EPROTOCOL,
+                                     "has libflow %.20s, which cannot talk to libflow %s; install "
+                                     "the same release for both",
+                                     release, flow_version()));
+}
+
+static void take_names(struct link *link, struct cursor *body) {
+    link->has_names = true;
+    link->peer_root = get_reference(link, body);
+    cursor_require(body, link_is_worker(link) || link->peer_root || link->has_ended);
+    while (link_is_worker(link) && cursor_has_more(body)) {
+        const char *name = get_text(body);
+        flow_object *theirs = get_reference(link, body), *ours = flow_object_lookup(name);
+        if (theirs && !ours)
+            link_require_memory(link, flow_object_register(name, theirs) == FLOW_OK);
+        flow_object_release(theirs);
+        flow_object_release(ours);
+    }
+}
+
+static void take_report(struct link *link, struct cursor *body) {
+    flow_error *error = get_error(link, body);
+    if (cursor_require(body, error) && !link->has_ended)
+        flow_error_report(error);
+    flow_error_release(error);
+}
+
+static void take_message(struct link *link, enum message_type type, uint64_t id,
+                         struct cursor *body) {
+    if (!cursor_require(body, !link->has_hello   ? type == HELLO
+                              : !link->has_names ? type == NAMES
+                                                 : type > NAMES))
+        return;
+    switch (type) {
+    case HELLO: take_hello(link, body); break;
+    case NAMES: take_names(link, body); break;
+    case SUBSCRIBE:
+    case CREDIT:
+    case CANCEL: outgoing_handle(link, type, id, body); break;
+    case RELEASE: cursor_require(body, exports_release(link, id)); break;
+    case REPORT: take_report(link, body); break;
+    default: incoming_handle(link, type, id, body);
+    }
+}
+
+static void take_event(struct link *link, const flow_event *event) {
+    switch (event->kind) {
+    case FLOW_EVENT_SUBSCRIBE: incoming_start(link, event); break;
+    case FLOW_EVENT_DEMAND: incoming_update(link, event->token); break;
+    case FLOW_EVENT_RELEASE: frames_send(link, RELEASE, event->token); break;
+    case FLOW_EVENT_ERROR:
+        put_error(link, event->error);
+        frames_send(link, REPORT, link_new_id(link));
+        flow_error_release(event->error);
+        break;
+    default: outgoing_note_event(link, event);
+    }
+}
+
+/* False if some are left. */
+static bool take_events(struct link *link) {
+    flow_event event;
+    for (int count = 0; count < EVENTS_PER_STEP && !link->has_ended; count++) {
+        if (flow_port_take(link->port, &event, 0) != FLOW_OK)
+            return true;
+        take_event(link, &event);
+    }
+    return false;
+}
+
+static void resume(struct link *link, uint64_t id) {
+    incoming_resume(link, id);
+    outgoing_resume(link, id);
+}
+
+void link_wake(struct link *link) {
+    static const char complaint[] =
+        "libflow: something has closed a descriptor of this worker's link\n";
+    if (atomic_exchange(&link->state, NOTIFIED) != ASLEEP || os_flag_raise(link->flag) ||
+        !link_is_worker(link))
+        return;
+    /* The link's thread would sleep for ever, and so would the host. */
+    os_write_error(complaint, sizeof complaint - 1);
+    os_kill_group(0);
+}
+
+static void wake(void *link) { link_wake(link); }
+
+/* A step that begins with news does not sleep, so that its caller sees what came of it. */
+bool link_step(struct link *link, int64_t deadline) {
+    bool has_news = atomic_exchange(&link->state, AWAKE) == NOTIFIED;
+    has_news |= !take_events(link);
+    outgoing_take_turns(link);
+    frames_write(link, resume);
+    if (link->has_ended)
+        return false;
+
+    bool has_more = !ring_alone(&link->turns) || !ring_alone(&link->long_messages);
+    enum link_state expected = AWAKE;
+    bool sleeps = !has_news && (link->output.size || !has_more) &&
+                  atomic_compare_exchange_strong(&link->state, &expected, ASLEEP);
+    bool has_input =
+        !sleeps || os_await_socket(link->socket, link->output.size, link->flag, deadline);
+    expected = ASLEEP;
+    atomic_compare_exchange_strong(&link->state, &expected, AWAKE);
+    if (has_input)
+        frames_read(link, take_message);
+    return !link->has_ended;
+}
+
+struct link *link_new(int socket, flow_object *root, pid_t pid) {
+    struct link *link = calloc(1, sizeof *link);
+    flow_port *port = flow_port_new();
+    int flag = root ? os_move_high(os_flag_open()) : os_flag_open();
+    if (!link || !port || flag < 0) {
+        if (flag >= 0)
+            os_close(flag);
+        flow_port_close(port);
+        free(link);
+        return NULL;
+    }
+    *link = (struct link){socket,       pid,          flow_object_retain(root),
+                          .port = port, .flag = flag, .last_id = root != NULL};
+    ring_init(&link->long_messages);
+    ring_init(&link->cancelled);
+    ring_init(&link->turns);
+    port->on_post = wake;
+    port->context = link;
+    send_hello(link);
+    return link;
+}
+
+void link_close(struct link *link, flow_error *reason) {
+    lender_shut(link->port, reason);
+    incoming_close(link, reason);
+    outgoing_close(link);
+    frames_close(link);
+    exports_close(link);
+    flow_object_release(link->own_root);
+    flow_object_release(link->peer_root);
+    flow_error_release(link->failure);
+    flow_port_close(link->port);
+    os_close(link->flag);
+    free(link);
+}
+
+flow_error *link_failure(const struct link *link) { return link->failure; }
+flow_port *link_port(const struct link *link) { return link->port; }
+flow_object *link_root(const struct link *link) { return link->peer_root; }

@@ -1,0 +1,130 @@
+#include "service.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+_Atomic int64_t service_steps, service_cleanups;
+
+static flow_port *port;
+static pthread_t thread;
+static _Atomic int64_t lent;
+static char zeros[48 * MEBIBYTE];
+
+static flow_object *lend(void) {
+    flow_object *object = flow_object_lend(port, 1, "test:object");
+    lent += object != NULL;
+    return object;
+}
+
+static bool is_named(const flow_item *call, const char *name) {
+    return call->size == strlen(name) && !memcmp(call->data, name, call->size);
+}
+
+static flow_error *failure(void) {
+    flow_error_info info = {
+        FLOW_FAILED, "outer", "Outer", "its trace", flow_error_new(FLOW_ETIMEDOUT, "inner"),
+        lend()};
+    flow_error *error = flow_error_with_details(&info, "\xF6", 1);
+    flow_error_release(info.cause);
+    flow_object_release(info.origin);
+    return error;
+}
+
+static void repeat(flow_writer *writer, bool is_blocks) {
+    for (int64_t n = 0; flow_writer_wait(writer, FLOW_FOREVER) == FLOW_OK; n++) {
+        service_steps++;
+        flow_writer_write(writer,
+                          is_blocks ? &(flow_item){FLOW_BYTES, .data = zeros, MEBIBYTE} : INT(n));
+    }
+    service_cleanups++;
+}
+
+static flow_error *relay(flow_writer *writer, flow_object *box) {
+    flow_reader *input;
+    flow_status status =
+        flow_reader_open(flow_object_data(box, "flow:publisher"), NULL, FLOW_READ_AHEAD, &input);
+    if (status != FLOW_OK)
+        return flow_error_new(status, "cannot read");
+    flow_writer_follow(writer, input);
+    for (flow_item item; flow_writer_wait(writer, FLOW_FOREVER) == FLOW_OK &&
+                         flow_reader_take(input, &item, 1, NULL, FLOW_FOREVER) == FLOW_OK;)
+        flow_writer_write(writer, &item);
+    flow_error *error = flow_error_retain(flow_reader_error(input));
+    flow_reader_close(input);
+    return error;
+}
+
+static flow_error *answer(flow_writer *writer, const flow_item *call) {
+    if (is_named(call, "count") || is_named(call, "blocks"))
+        repeat(writer, is_named(call, "blocks"));
+    if (is_named(call, "relay"))
+        return relay(writer, call->objects[0]);
+    if (is_named(call, "fail"))
+        return failure();
+    if (flow_writer_wait(writer, FLOW_FOREVER) != FLOW_OK)
+        return NULL;
+    if (is_named(call, "crash"))
+        (void)raise(SIGKILL);
+    flow_object *object = is_named(call, "object") ? lend() : NULL;
+    if (is_named(call, "object") && !object)
+        return flow_error_new(FLOW_ENOMEM, "out of memory");
+    flow_writer_write(writer, is_named(call, "echo") ? call
+                              : is_named(call, "huge")
+                                  ? &(flow_item){FLOW_BYTES, .data = zeros, sizeof zeros}
+                              : object ? &(flow_item){FLOW_CBOR, 1, .data = "", 0, &object}
+                                       : INT(getpid()));
+    flow_object_release(object);
+    while (is_named(call, "stick"))
+        pause();
+    return NULL;
+}
+
+/* The event travels through a pipe of the system's, since tests refuse this code memory. */
+static int events[2];
+
+static void *answer_one(void *unused) {
+    flow_event event;
+    if (read(events[0], &event, sizeof event) != sizeof event)
+        abort();
+    flow_writer_finish(event.writer, answer(event.writer, event.call));
+    flow_writer_close(event.writer);
+    return unused;
+}
+
+static void *take_events(void *unused) {
+    for (flow_event event; flow_port_take(port, &event, FLOW_FOREVER) == FLOW_OK;) {
+        pthread_t answerer;
+        lent -= event.kind == FLOW_EVENT_RELEASE;
+        flow_error_release(event.error);
+        if (event.kind == FLOW_EVENT_SUBSCRIBE && !event.call)
+            flow_writer_close(event.writer);
+        else if (event.kind == FLOW_EVENT_SUBSCRIBE &&
+                 (write(events[1], &event, sizeof event) < 0 ||
+                  pthread_create(&answerer, NULL, answer_one, NULL) || pthread_detach(answerer)))
+            abort();
+    }
+    return unused;
+}
+
+flow_object *service_start(void) {
+    service_steps = service_cleanups = 0;
+    port = flow_port_new();
+    if (pipe(events) || pthread_create(&thread, NULL, take_events, NULL))
+        abort();
+    return lend();
+}
+
+void service_stop(void) {
+    AWAIT(!lent);
+    flow_port_shut(port);
+    join(thread);
+    flow_port_close(port);
+    close(events[0]);
+    close(events[1]);
+}
+
+flow_publisher *call_of(flow_object *receiver, const char *name, flow_object **objects,
+                        uint32_t count) {
+    return flow_port_publisher(name, receiver,
+                               &(flow_item){FLOW_CBOR, count, .data = name, strlen(name), objects});
+}

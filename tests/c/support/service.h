@@ -1,0 +1,25 @@
+/* A small runtime for the far end of a link. The bytes of a call name what it does:
+ *
+ *   count   0, 1, 2 and so on, for ever      echo    the call itself, once
+ *   blocks  1 MiB at a time, for ever        relay   the items of its first object
+ *   huge    one item of 48 MiB               object  a list of one new object, which can be called
+ *   fail    an error with a cause            pid     the id of its process
+ *   crash   SIGKILL                          stick   a step that never returns */
+#ifndef SERVICE_H
+#define SERVICE_H
+
+#include "harness.h"
+
+/* Steps taken and runs closed, by "count" and "blocks". */
+extern _Atomic int64_t service_steps, service_cleanups;
+
+flow_object *service_start(void);
+
+/* Once all that it has lent is released. */
+void service_stop(void);
+
+/* Borrows `objects`. */
+flow_publisher *call_of(flow_object *receiver, const char *name, flow_object **objects,
+                        uint32_t count);
+
+#endif

@@ -1,0 +1,11 @@
+package common;
+
+import org.libflow.Python;
+
+/** Where the tests' Python runs: here, or with -Dworkers=1 in a worker. */
+public final class Placement {
+  public static final Python PYTHON =
+      Python.builder().workers(Integer.getInteger("workers", 0)).start();
+
+  private Placement() {}
+}

@@ -1,0 +1,164 @@
+"""What the tests run in workers."""
+
+import asyncio
+import ctypes
+import itertools
+import os
+import signal
+import stat
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import libflow
+
+steps = cleanups = 0
+
+
+def counts():
+    return [steps, cleanups]
+
+
+def numbers(limit=None, size=0):
+    global steps, cleanups
+    try:
+        for number in itertools.islice(itertools.count(), limit):
+            steps += 1
+            yield bytes(size) if size else number
+    finally:
+        cleanups += 1
+
+
+def pids():
+    yield from itertools.repeat(os.getpid())
+
+
+def same(value):
+    return value
+
+
+async def eventually(value):
+    await asyncio.sleep(0)
+    return value
+
+
+def scaled(number, factor=1, *, offset=0):
+    return number * factor + offset
+
+
+def doubled(items):
+    return (2 * item for item in items)
+
+
+def appear(path):
+    while not os.path.exists(path):
+        time.sleep(0.001)
+
+
+def held_up_at(number, slow, gate):
+    if number == slow:
+        appear(gate)
+    return number
+
+
+def meet(name, folder):
+    """Returns only if the other item is being mapped at the same time."""
+    Path(folder, name).touch()
+    appear(Path(folder, {"left": "right", "right": "left"}[name]))
+    return os.getpid()
+
+
+class Refused(KeyError):
+    def __init__(self, code):
+        super().__init__("no")
+        self.code = code
+
+
+def refuse(code):
+    raise Refused(code) from OSError(2, "gone")
+
+
+def is_own_error(stream):
+    try:
+        list(stream)
+    except Refused:
+        return True
+
+
+class Model:
+    def __init__(self, name="model", poison=None):
+        if poison and os.path.exists(poison):
+            print("no device was found", file=sys.stderr, flush=True)
+            die(Path(poison).read_text())
+        self.name = name
+        self.is_on_main_thread = threading.current_thread() is threading.main_thread()
+
+    def describe(self, _item=None):
+        return [self.name, os.getpid(), self.is_on_main_thread]
+
+    def forever(self):
+        yield from itertools.repeat(self.describe())
+
+
+def die(how):
+    {
+        "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+        "crash": lambda: ctypes.string_at(0),
+        "exit": lambda: os._exit(3),
+        "raise": lambda: 1 / 0,
+    }[how]()
+
+
+def die_on_request(how, count):
+    yield from range(count)
+    die(how)
+
+
+def link_socket():
+    def is_socket(fd):
+        return os.path.exists(f"/proc/self/fd/{fd}") and stat.S_ISSOCK(os.fstat(fd).st_mode)
+
+    return max(filter(is_socket, map(int, os.listdir("/proc/self/fd"))))
+
+
+def share_the_socket():
+    """With a process that is outside the worker's group, and so outlives it."""
+    return subprocess.Popen(["sleep", "600"], pass_fds=[link_socket()], process_group=0).pid
+
+
+def write_to_the_link(data, then=None):
+    os.write(link_socket(), data)
+    die(then) if then else time.sleep(600)
+
+
+def hold_the_gil(seconds):
+    ctypes.PyDLL(None).sleep(seconds)
+
+
+def spin_with_children(report):
+    children = [subprocess.Popen(["sleep", "600"]).pid, os.fork() or time.sleep(600)]
+    Path(f"{report}.new").write_text(" ".join(map(str, [os.getpid(), *children])))
+    os.rename(f"{report}.new", report)
+    hold_the_gil(600)
+
+
+def misbehave():
+    print("to stdout")
+    print("to stderr", file=sys.stderr)
+    return sys.stdin.read()
+
+
+def close_everything():
+    os.closerange(3, 2**16)
+    return [open(os.devnull).fileno() for _ in range(5)]
+
+
+def stuck_after_one():
+    yield os.getpid()
+    time.sleep(600)
+
+
+def is_idle():
+    return libflow.wait_idle(60)

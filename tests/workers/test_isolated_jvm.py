@@ -1,0 +1,71 @@
+"""What only a JVM in a worker can do. With --isolated, the usual tests run against one too."""
+
+import multiprocessing
+import os
+import signal
+
+from children import python
+
+import libflow
+from libflow import jvm
+
+
+def test_the_script_survives_the_jvm_and_has_none_of_its_own():
+    def scenario():
+        jvm.start(isolated=True)
+        kept = jvm.call("java.lang.Object#new")
+        pid = jvm.call("java.lang.ProcessHandle#current").call("pid")
+        for end in (
+            lambda: os.kill(pid, signal.SIGKILL) or kept.call("toString"),
+            lambda: jvm.call("java.lang.System#exit", 3),
+        ):
+            try:
+                end()
+            except libflow.WorkerLost as lost:
+                print(str(lost).split(maxsplit=2)[2])
+        with open("/proc/self/maps") as maps:
+            print(jvm.call("java.lang.Math#abs", -1), "libjvm" in maps.read())
+
+    assert python(scenario).splitlines() == [
+        "was killed by signal 9 (SIGKILL)",
+        "exited with status 3",
+        "1 False",
+    ]
+
+
+def test_a_forked_child_gets_a_jvm_of_its_own_with_the_same_settings():
+    def scenario():
+        def report():
+            pid = jvm.call("java.lang.ProcessHandle#current").call("pid")
+            print(jvm.call("java.lang.System#getProperty", "mine"), pid, flush=True)
+
+        jvm.start(options=["-Dmine=set"], isolated=True)
+        report()
+        (child := multiprocessing.get_context("fork").Process(target=report)).start()
+        child.join()
+        report()
+
+    before, child, after = python(scenario, flags=["-W", "ignore"]).splitlines()
+    assert before == after != child
+    assert child.startswith("set ")
+
+
+def test_a_bad_option_is_an_error_with_the_jvms_words():
+    def scenario():
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        try:
+            jvm.start(options=["-Xnonsense"], isolated=True)
+        except libflow.WorkerLost as lost:
+            print(lost)
+        jvm.start(isolated=True)
+
+    assert "Unrecognized option: -Xnonsense" in python(scenario)
+
+
+def test_pythons_workers_call_their_hosts_jvm():
+    def scenario(isolated):
+        jvm.start(options=["-Dmine=set"], isolated=bool(isolated))
+        with libflow.workers(1) as pool:
+            print(pool.call(jvm.call, "java.lang.System#getProperty", "mine"))
+
+    assert python(scenario, "") == python(scenario, "yes") == "set\n"
