@@ -178,3 +178,33 @@ for function, size, title in (
     add_pair(f"linear_{function}", title, large, small, 0.5, "µs")
 
 ROWS["call"] = Row("A call of `Math.absExact`", "ns", among(BOTH, "call"), {})
+
+PIPE, GRPC = "`multiprocessing.Pipe`", "Python gRPC server"
+WAYS = {PIPE: "pipe", "the pipe, batched by hand": "batched", GRPC: "grpc"}
+
+
+def across(function, names, metric="ns"):
+    peers = {name: Figure(f"processes {function} {WAYS[name]}", metric) for name in names}
+    return {"libflow": Figure(f"pool {function}", metric)} | peers
+
+
+ROWS["worker_ints"] = Row(
+    "A worker's generator, `int`", "ns", across("ints", WAYS), {PIPE: 10, "the pipe, batched by hand": 0.4, GRPC: 100}
+)
+ROWS["worker_records"] = Row("A worker's generator, five-field `dict`", "ns", across("records", list(WAYS)[:2]), {})
+ROWS["worker_latency"] = Row(
+    "Latency from a worker at 1,000 a second, p50", "µs", across("latency", [PIPE, GRPC], "p50"), {GRPC: 2}
+)
+for function, title, peer, target in (
+    ("call", "A call to a worker", "`ProcessPoolExecutor`", 2),
+    ("trivial_map", "`map` of a trivial function", "`Pool.imap`", 10),
+):
+    pair = ("libflow", Figure(f"pool {function}")), (peer, Figure(f"processes {function}"))
+    add_pair(f"worker_{function}", title, *pair, target)
+add_pair(
+    "worker_busy_map",
+    "A CPU-bound `map`",
+    ("two workers", Figure("pool busy_map 2")),
+    ("one worker", Figure("pool busy_map 1")),
+    1.7,
+)

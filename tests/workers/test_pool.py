@@ -200,7 +200,8 @@ def test_a_shutdown_lets_streams_finish_and_takes_no_new_work(two):
     assert not any(map(psutil.pid_exists, pids))
 
 
-def test_a_shutdown_cancels_and_then_kills(two, capfd):
+def test_a_shutdown_cancels_and_then_kills(capfd):
+    two = libflow.workers(2)
     two.load(exec, "import atexit; atexit.register(print, 'left')", {})
     stuck, polite = Recorder(), Recorder(demand=1)
     handles = [

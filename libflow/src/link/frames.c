@@ -139,7 +139,7 @@ void frames_read(struct link *link, message_handler handle) {
          used += sizeof header + header.size) {
         memcpy(&header, input->data + used, sizeof header);
         if (header.size > MAX_FRAME || header.has_more > 1 || header.type < HELLO ||
-            header.type > REPORT) {
+            header.type > EXIT) {
             fail_as_malformed(link, &header);
             return;
         }

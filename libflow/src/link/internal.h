@@ -18,7 +18,8 @@ enum message_type {
     END,
     CLEAN,
     RELEASE,
-    REPORT
+    REPORT,
+    EXIT
 };
 
 struct frame_header {

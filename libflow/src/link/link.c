@@ -9,6 +9,8 @@ enum { OLDEST_VERSION = 1, NEWEST_VERSION = 1 };
 
 enum { EVENTS_PER_STEP = 256 };
 
+static flow_error peer_is_exiting = STATIC_ERROR(FLOW_EEXITING, "was killed, as it took too long to exit");
+
 /* The runtimes that a worker may call back to, unless it is such a runtime itself. */
 static const char *const shared_names[] = {"jvm", "python"};
 
@@ -86,6 +88,7 @@ static void take_message(struct link *link, enum message_type type, uint64_t id,
     case CREDIT:
     case CANCEL: outgoing_handle(link, type, id, body); break;
     case RELEASE: cursor_require(body, exports_release(link, id)); break;
+    case EXIT: link_fail(link, &peer_is_exiting); break;
     case REPORT: take_report(link, body); break;
     default: incoming_handle(link, type, id, body);
     }

@@ -14,7 +14,8 @@ struct link *link_new(int socket, flow_object *root, pid_t pid);
 /* Does all that can be done, and waits for news until `deadline`. False once the link has ended. */
 bool link_step(struct link *link, int64_t deadline);
 
-/* Why it has ended, or NULL if the socket has closed. */
+/* Why it has ended, as in "sent a malformed frame"; or NULL if the socket has closed. FLOW_EEXITING
+ * means that the peer has begun to exit. */
 flow_error *link_failure(const struct link *link);
 
 /* Fails every stream and proxy with `reason`, and frees the link. Borrows `reason`. */

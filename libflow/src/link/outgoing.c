@@ -86,9 +86,10 @@ static flow_status draft_items(struct link *link, struct outgoing *stream) {
 }
 
 static void send_end(struct link *link, struct outgoing *stream) {
-    flow_error *stop = atomic_load(&pipe_of_reader(stream->reader)->stop);
+    const flow_error *stop = atomic_load(&pipe_of_reader(stream->reader)->stop);
     if (link_is_worker(link) && stop && stop->info.code == FLOW_EEXITING) {
-        link_fail(link, stop); /* the host will say how this process ended */
+        frames_send(link, EXIT, 0); /* the host will say how this process ended */
+        close_reader(stream);
         return;
     }
     /* A reader that a stage here has cancelled has no error, but must not seem complete. */

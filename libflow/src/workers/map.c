@@ -1,11 +1,13 @@
-/* flow_workers_map. Each worker has a lane: one call, which reads a pipe of items and gives their
+/* flow_workers_map. Each worker has a lane: one call, which reads a channel of items and gives their
  * results. The job deals the input among the lanes, and gathers the results. */
 #include "workers/pool.h"
 
-/* A lane is given as many items as it has lately finished in this time. So quick items travel in
- * bulk, and slow ones do not queue up at one worker while another is idle. */
-static const int64_t LEAD_TIME = 2 * (int64_t)MILLISECOND;
-enum { MIN_LEAD = 2, MAX_IN_FLIGHT = 4096 };
+/* A lane is given one item, and as many more as it would finish in this time. So quick items travel
+ * in bulk, and slow ones do not queue up at one worker while another is idle. */
+static const int64_t LEAD_TIME = 10 * (int64_t)MILLISECOND;
+static const int64_t SHORTEST_MEASURE = MILLISECOND;
+
+enum { MAX_IN_FLIGHT = 4096 };
 
 static flow_error miscounted =
     STATIC_ERROR(FLOW_EPROTOCOL, "map: a worker did not give exactly one result for each item");
@@ -53,11 +55,10 @@ static int64_t count_finished(const struct lane *lane) {
 }
 
 static void measure(struct lane *lane, int64_t now) {
-    if (now - lane->measure_time < LEAD_TIME)
+    int64_t finished = count_finished(lane), elapsed = now - lane->measure_time;
+    if (elapsed < SHORTEST_MEASURE || finished == lane->finished_before)
         return;
-    int64_t finished = count_finished(lane);
-    lane->lead = larger((finished - lane->finished_before) * LEAD_TIME / (now - lane->measure_time),
-                        MIN_LEAD);
+    lane->lead = 1 + (finished - lane->finished_before) * LEAD_TIME / elapsed;
     lane->finished_before = finished;
     lane->measure_time = now;
 }
@@ -187,7 +188,8 @@ static bool run(struct task *task) {
 /* A lane whose own worker is not ready goes wherever any other call would. */
 static bool open_lane(struct mapping *mapping, struct lane *lane, const struct worker *worker) {
     flow_publisher *items;
-    if (flow_pipe_new("items of a map", &lane->items, &items) != FLOW_OK)
+    *lane = (struct lane){.lead = 1, .measure_time = os_now()};
+    if (flow_channel_new("items of a map", NULL, FLOW_OVERFLOW_BLOCK, &lane->items, &items) != FLOW_OK)
         return false;
     flow_object *box = flow_publisher_box(items);
     pool_lock();

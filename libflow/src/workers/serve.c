@@ -40,11 +40,10 @@ flow_status flow_worker_serve(flow_object *root) {
     }
     while (link_step(link, INT64_MAX)) {
     }
-    if (link_failure(link) && link_failure(link)->info.code != FLOW_EEXITING)
+    if (link_failure(link))
         (void)fprintf(stderr, "libflow: the link to the host has failed: %s\n",
                       link_failure(link)->info.message);
-    if (!link_failure(link)) /* or the host is there to kill them, and wants to know the status */
-        orphan = os_process_id();
+    orphan = os_process_id();
     if (!os_thread_start("libflow-exit", end_group_when_late, NULL))
         os_kill_group(0);
     os_private_close(&socket);

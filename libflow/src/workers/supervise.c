@@ -10,6 +10,9 @@ static const int64_t EXIT_TIME = SECOND;
 /* A process closes its socket a moment before it has a status. */
 static const int64_t STATUS_TIME = 900 * (int64_t)MILLISECOND;
 
+/* One that exits of its own accord runs its runtime's exit handlers first. */
+static const int64_t ANNOUNCED_EXIT_TIME = 5 * (int64_t)SECOND;
+
 /* The pause before a restart doubles between these bounds: after failed starts, and after
  * processes that were ready but did not last. */
 struct backoff {
@@ -182,12 +185,14 @@ static void withdraw(struct process *process) {
 
 static flow_error *explain_loss(struct process *process) {
     const flow_error *failure = link_failure(process->link);
-    const char *complaint = process->complaint;
-    if (failure)
-        complaint = failure->info.code == FLOW_ENOMEM ? "was killed, as its host ran out of memory"
-                                                      : failure->info.message;
-    else if (!complaint && !child_await_exit(process->child, deadline_after(STATUS_TIME)))
-        complaint = "was killed, as it had closed its link";
+    const char *complaint = process->complaint ? process->complaint
+                            : !failure         ? "was killed, as it had closed its link"
+                            : failure->info.code == FLOW_ENOMEM ? "was killed, as its host ran out of memory"
+                                                                : failure->info.message;
+    bool is_exiting = failure && failure->info.code == FLOW_EEXITING;
+    if (!process->complaint && (!failure || is_exiting) &&
+        child_await_exit(process->child, deadline_after(is_exiting ? ANNOUNCED_EXIT_TIME : STATUS_TIME)))
+        complaint = NULL;
     child_kill(process->child);
     return child_describe(process->child, complaint, !process->ready_time);
 }
