@@ -189,11 +189,19 @@ def across(function, names, metric="ns"):
 
 
 ROWS["worker_ints"] = Row(
-    "A worker's generator, `int`", "ns", across("ints", WAYS), {PIPE: 10, "the pipe, batched by hand": 0.4, GRPC: 100}
+    "A worker's generator, `int`",
+    "ns",
+    across("ints", WAYS),
+    {PIPE: 10, "the pipe, batched by hand": 0.4, GRPC: 100},
 )
-ROWS["worker_records"] = Row("A worker's generator, five-field `dict`", "ns", across("records", list(WAYS)[:2]), {})
+ROWS["worker_records"] = Row(
+    "A worker's generator, five-field `dict`", "ns", across("records", list(WAYS)[:2]), {}
+)
 ROWS["worker_latency"] = Row(
-    "Latency from a worker at 1,000 a second, p50", "µs", across("latency", [PIPE, GRPC], "p50"), {GRPC: 2}
+    "Latency from a worker at 1,000 a second, p50",
+    "µs",
+    across("latency", [PIPE, GRPC], "p50"),
+    {GRPC: 2},
 )
 for function, title, peer, target in (
     ("call", "A call to a worker", "`ProcessPoolExecutor`", 2),

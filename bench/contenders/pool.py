@@ -1,9 +1,9 @@
 """libflow's workers, through the public API and with the default settings."""
 
 import measure
+from contenders import tasks
 
 import libflow
-from contenders import tasks
 
 pool = libflow.workers(1)
 

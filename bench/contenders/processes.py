@@ -6,7 +6,6 @@ import struct
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import measure
-
 from contenders import tasks
 
 SOURCES = {"ints": measure.numbers, "records": tasks.records, "ticks": measure.ticks}
@@ -31,7 +30,9 @@ def serve_grpc(connection):
         )
 
     methods = {name: handler(source) for name, source in SOURCES.items()}
-    server = grpc.server(ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler("bench", methods)])
+    server = grpc.server(
+        ThreadPoolExecutor(2), [grpc.method_handlers_generic_handler("bench", methods)]
+    )
     connection.send(server.add_insecure_port("127.0.0.1:0"))
     server.start()
     server.wait_for_termination()
@@ -81,7 +82,9 @@ def latency(way):
 
 def call():
     with ProcessPoolExecutor(1) as executor:
-        return measure.per_item(lambda n: measure.add_up(executor.submit(abs, -i).result() for i in range(n)))
+        return measure.per_item(
+            lambda n: measure.add_up(executor.submit(abs, -i).result() for i in range(n))
+        )
 
 
 def trivial_map():

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import crash
 import demo
 
 import libflow
@@ -96,6 +97,8 @@ def main() -> int:
     for name, total in expected.items():
         verdict = "matches the file" if totals[name] == total else f"BUT THE FILE HAS {total}"
         print(f"{name:>6} {totals[name]:>12}  {verdict}")
+    print("\nTwo workers count, and one of them is killed")
+    crash.survive()
     return totals != expected
 
 

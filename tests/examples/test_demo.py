@@ -24,6 +24,7 @@ def test_on_a_terminal_it_shows_both_crossings_moving():
     for crossing in b"Java -> Python", b"Python -> Java":
         assert len(set(re.findall(crossing + rb" +(\d+)", screen))) > 1
     assert screen.count(b"matches the file") == 4
+    assert re.search(rb"(?s)was killed by signal 9.*has counted on, to 1000", screen)
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ static void update(struct link *link, struct incoming *stream) {
     if (is_cancelled && ring_alone(&stream->in_cancelled)) {
         stream->cancel_time = os_now();
         ring_before(&link->cancelled, &stream->in_cancelled);
+        link_wake(link);
     }
     if (stream->is_blocked)
         return;
@@ -84,6 +85,7 @@ void incoming_start(struct link *link, const flow_event *subscribe) {
             table_remove(&link->incoming, stream->entry.id);
         free(stream);
         writer_refuse(writer, refusal);
+        link_wake(link);
         return;
     }
     struct pipe *pipe = pipe_of_writer(writer);

@@ -52,6 +52,7 @@ struct link {
     flow_port *port;
     int flag; /* raised by a post to the port, if the thread is asleep */
     _Atomic enum link_state state;
+    atomic_bool has_news; /* for its owner, so this step must not sleep */
 
     /* frames.c */
     struct message draft;

@@ -9,7 +9,8 @@ enum { OLDEST_VERSION = 1, NEWEST_VERSION = 1 };
 
 enum { EVENTS_PER_STEP = 256 };
 
-static flow_error peer_is_exiting = STATIC_ERROR(FLOW_EEXITING, "was killed, as it took too long to exit");
+static flow_error peer_is_exiting =
+    STATIC_ERROR(FLOW_EEXITING, "was killed, as it took too long to exit");
 
 /* The runtimes that a worker may call back to, unless it is such a runtime itself. */
 static const char *const shared_names[] = {"jvm", "python"};
@@ -124,7 +125,8 @@ static void resume(struct link *link, uint64_t id) {
     outgoing_resume(link, id);
 }
 
-void link_wake(struct link *link) {
+static void wake(void *context) {
+    struct link *link = context;
     static const char complaint[] =
         "libflow: something has closed a descriptor of this worker's link\n";
     if (atomic_exchange(&link->state, NOTIFIED) != ASLEEP || os_flag_raise(link->flag) ||
@@ -135,12 +137,14 @@ void link_wake(struct link *link) {
     os_kill_group(0);
 }
 
-static void wake(void *link) { link_wake(link); }
+void link_wake(struct link *link) {
+    atomic_store(&link->has_news, true);
+    wake(link);
+}
 
-/* A step that begins with news does not sleep, so that its caller sees what came of it. */
 bool link_step(struct link *link, int64_t deadline) {
-    bool has_news = atomic_exchange(&link->state, AWAKE) == NOTIFIED;
-    has_news |= !take_events(link);
+    atomic_store(&link->state, AWAKE);
+    bool has_taken_all = take_events(link);
     outgoing_take_turns(link);
     frames_write(link, resume);
     if (link->has_ended)
@@ -148,7 +152,8 @@ bool link_step(struct link *link, int64_t deadline) {
 
     bool has_more = !ring_alone(&link->turns) || !ring_alone(&link->long_messages);
     enum link_state expected = AWAKE;
-    bool sleeps = !has_news && (link->output.size || !has_more) &&
+    bool sleeps = !atomic_exchange(&link->has_news, false) && has_taken_all &&
+                  (link->output.size || !has_more) &&
                   atomic_compare_exchange_strong(&link->state, &expected, ASLEEP);
     bool has_input =
         !sleeps || os_await_socket(link->socket, link->output.size, link->flag, deadline);

@@ -11,7 +11,8 @@ struct link;
  * The result is NULL without memory or a descriptor. */
 struct link *link_new(int socket, flow_object *root, pid_t pid);
 
-/* Does all that can be done, and waits for news until `deadline`. False once the link has ended. */
+/* Does all that can be done, and waits for news until `deadline`. It does not wait after a stream
+ * was cancelled or refused. False once the link has ended. */
 bool link_step(struct link *link, int64_t deadline);
 
 /* Why it has ended, as in "sent a malformed frame"; or NULL if the socket has closed. FLOW_EEXITING

@@ -1,5 +1,5 @@
-/* flow_workers_map. Each worker has a lane: one call, which reads a channel of items and gives their
- * results. The job deals the input among the lanes, and gathers the results. */
+/* flow_workers_map. Each worker has a lane: one call, which reads a channel of items and gives
+ * their results. The job deals the input among the lanes, and gathers the results. */
 #include "workers/pool.h"
 
 /* A lane is given one item, and as many more as it would finish in this time. So quick items travel
@@ -189,7 +189,8 @@ static bool run(struct task *task) {
 static bool open_lane(struct mapping *mapping, struct lane *lane, const struct worker *worker) {
     flow_publisher *items;
     *lane = (struct lane){.lead = 1, .measure_time = os_now()};
-    if (flow_channel_new("items of a map", NULL, FLOW_OVERFLOW_BLOCK, &lane->items, &items) != FLOW_OK)
+    if (flow_channel_new("items of a map", NULL, FLOW_OVERFLOW_BLOCK, &lane->items, &items) !=
+        FLOW_OK)
         return false;
     flow_object *box = flow_publisher_box(items);
     pool_lock();

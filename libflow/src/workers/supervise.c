@@ -187,11 +187,13 @@ static flow_error *explain_loss(struct process *process) {
     const flow_error *failure = link_failure(process->link);
     const char *complaint = process->complaint ? process->complaint
                             : !failure         ? "was killed, as it had closed its link"
-                            : failure->info.code == FLOW_ENOMEM ? "was killed, as its host ran out of memory"
-                                                                : failure->info.message;
+                            : failure->info.code == FLOW_ENOMEM
+                                ? "was killed, as its host ran out of memory"
+                                : failure->info.message;
     bool is_exiting = failure && failure->info.code == FLOW_EEXITING;
     if (!process->complaint && (!failure || is_exiting) &&
-        child_await_exit(process->child, deadline_after(is_exiting ? ANNOUNCED_EXIT_TIME : STATUS_TIME)))
+        child_await_exit(process->child,
+                         deadline_after(is_exiting ? ANNOUNCED_EXIT_TIME : STATUS_TIME)))
         complaint = NULL;
     child_kill(process->child);
     return child_describe(process->child, complaint, !process->ready_time);
