@@ -63,6 +63,10 @@ def held_up_at(number, slow, gate):
     return number
 
 
+def slow_or_fatal(number):
+    die("kill") if number else time.sleep(600)
+
+
 def meet(name, folder):
     """Returns only if the other item is being mapped at the same time."""
     Path(folder, name).touch()

@@ -20,6 +20,13 @@ BASELINE = RELEASED / "1.0.abi"
 CLIENT = HERE / "client"
 ABI_CHANGED = 4  # a bit of abidiff's exit status
 
+# Its caller passes its size, so it may gain members at its end.
+MAY_GROW = """
+[suppress_type]
+name = flow_stream_info
+has_data_member_inserted_at = end
+"""
+
 # Run apart, as the process of the tests may load another copy of the library.
 VERSION_SCRIPT = """
 import ctypes, sys
@@ -73,8 +80,9 @@ def describe_abi() -> str:
 def compare(directory: Path, baseline: str) -> subprocess.CompletedProcess[str]:
     old, new = directory / "old.abi", directory / "new.abi"
     old.write_text(baseline)
+    (allowed := directory / "allowed.ini").write_text(MAY_GROW)
     new.write_text(describe_abi())
-    command = "abidiff", "--no-added-syms", old, new
+    command = "abidiff", "--no-added-syms", "--suppressions", allowed, old, new
     return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 

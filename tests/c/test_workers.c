@@ -54,7 +54,7 @@ TEST(work_goes_to_the_least_busy_worker_and_a_death_fails_only_its_own) {
     flow_object *pool = start_ready(2, 0);
     flow_reader *survivor = open_call(pool, "count");
     assert_int_equal(pid_of(pool), describe(pool, 1).pid);
-    AWAIT(describe(pool, 1).streams == 0);
+    assert_int_equal(describe(pool, 1).streams, 0);
     expect_failure(open_call(pool, "crash"), FLOW_ELOST, "was killed by signal 9 (SIGKILL)");
     expect_integers(survivor, 0, 1000);
     AWAIT(describe(pool, 1).state == FLOW_WORKER_READY);
@@ -75,6 +75,9 @@ TEST(a_load_outlives_its_worker_and_a_plain_object_does_not) {
     expect_refusal(call_of(pool, "echo", &plain, 1), FLOW_ELOST, "SIGKILL");
     expect_refusal(flow_workers_load(call_of(pool, "fail", NULL, 0)), FLOW_FAILED, "outer");
     expect_refusal(flow_workers_load(call_of(pool, "crash", NULL, 0)), FLOW_ELOST, "SIGKILL");
+    flow_object *own = tracked_object(0);
+    expect_refusal(flow_workers_load(call_of(pool, "echo", &own, 1)), FLOW_EINVAL, "worker's own");
+    flow_object_release(own);
     assert_int_not_equal(pid_of(loaded), 0);
     flow_object_release(plain);
     flow_object_release(loaded);
@@ -131,6 +134,15 @@ TEST(a_shutdown_rejects_drains_cancels_and_kills) {
     expect_completion(patient);
     expect_failure(stuck, FLOW_CANCELLED, "a shutdown has cancelled");
     assert_int_equal(kill(pid, 0), -1);
+}
+
+TEST(a_shutdown_cancels_a_stream_that_has_only_just_begun) {
+    for (int round = 0; round < 20; round++) {
+        flow_object *pool = start_ready(1, 0);
+        flow_reader *reader = read_from(call_of(pool, "count", NULL, 0), NULL, FLOW_ON_REQUEST);
+        stop(pool);
+        expect_failure(reader, FLOW_CANCELLED, "a shutdown has cancelled");
+    }
 }
 
 TEST(bad_options_are_refused) {
@@ -190,6 +202,7 @@ int main(int count, char **arguments) {
         CASE(a_map_keeps_the_order_at_any_window),
         CASE(a_stuck_step_is_killed_after_its_cancel),
         CASE(a_shutdown_rejects_drains_cancels_and_kills),
+        CASE(a_shutdown_cancels_a_stream_that_has_only_just_begun),
         CASE(bad_options_are_refused),
         CASE(each_allocation_thread_and_descriptor_may_fail),
     };

@@ -49,6 +49,7 @@ def addresses(column):
 
 
 @pytest.mark.parametrize("convert", [pyarrow.table, polars.DataFrame])
+@pytest.mark.in_process
 def test_java_reads_pythons_buffers(java, convert):
     source = convert({"n": [1, None, 3]})
     assert java.call("read", libflow.publisher(source)) == [[1, None, 3]]
@@ -64,6 +65,7 @@ def test_a_batch_is_an_item_and_its_memory_goes_back_to_pyarrow(java):
 
 @pytest.mark.parametrize("source", [("roots", 5), ("reader", 5, False)], ids=lambda s: s[0])
 @pytest.mark.parametrize("convert", [pyarrow.table, polars.DataFrame])
+@pytest.mark.in_process
 def test_python_reads_javas_buffers_though_the_root_is_reused(java, source, convert):
     collected = convert(java.publisher(*source))
     column = pyarrow.table(collected)["n"]
@@ -73,6 +75,7 @@ def test_python_reads_javas_buffers_though_the_root_is_reused(java, source, conv
         assert java.call("allocated") > 0
 
 
+@pytest.mark.in_process
 def test_polars_reads_javas_buffers(java):
     (batch,) = java.publisher("roots", 1)
     for source in batch, libflow.publisher([batch]):
@@ -160,6 +163,7 @@ def test_a_root_that_is_sent_twice_is_refused(java):
             batch.close()
 
 
+@pytest.mark.in_process
 def test_what_arrow_java_cannot_hold_is_refused(java):
     inner = pyarrow.ListArray.from_arrays([0, 1], pyarrow.array([1, 2])[1:])
     for item, message in [
@@ -187,12 +191,13 @@ def test_every_format_crosses_unchanged(through_java):
 
 
 @pytest.mark.parametrize("batch", [*arrow_types.batches()], ids=lambda b: f"{b[0].type}-{len(b)}")
-def test_every_format_survives_arrow_java_or_is_refused(java, batch):
+def test_every_format_survives_arrow_java_or_is_refused(java, batch, pytestconfig):
     if str(batch[0].type).startswith(("decimal32", "decimal64")):
         with pytest.raises(libflow.JavaError, match="column 'column' has a decimal"):
             java.call("throughRoot", batch)
         return
-    if str(batch[0].type).startswith("dense_union") and batch[0].offset:
+    is_slice = batch[0].offset and not pytestconfig.getoption("isolated")  # which copies it
+    if str(batch[0].type).startswith("dense_union") and is_slice:
         with pytest.raises(libflow.JavaError, match="column 'column' is built from a slice"):
             java.call("throughRoot", batch)
         batch = pyarrow.concat_batches([batch])

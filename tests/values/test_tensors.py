@@ -53,6 +53,7 @@ def sharing(array, releases, wrap=lambda tensor: tensor):
     return libflow.publisher(source)
 
 
+@pytest.mark.in_process
 def test_python_shares_with_java_until_java_closes(java):
     array, releases = numpy.arange(6.0), []
     java.call("receive", sharing(array, releases))
@@ -69,6 +70,7 @@ def test_python_shares_with_java_until_java_closes(java):
     assert releases == [1]
 
 
+@pytest.mark.in_process
 def test_java_shares_with_python_until_the_last_view_goes(java):
     with java.publisher("emit", 1).reader() as reader:
         tensor = next(reader)

@@ -78,6 +78,33 @@ def test_a_death_during_a_load_fails_the_load_and_not_the_pool(two, tmp_path, ho
     assert two.load(work.Model).call("describe")[0] == "model"
 
 
+def test_a_map_reports_a_death_without_waiting_for_a_slow_item(two):
+    with pytest.raises(libflow.WorkerLost, match="SIGKILL"):
+        two.map(work.slow_or_fatal, [0, 1]).reader().read(DEADLINE)
+    two.shutdown(0)
+
+
+def test_a_call_waits_to_learn_why_its_argument_is_lost(two):
+    model = two.call(work.Model)
+    two.publisher(work.close_everything).subscribe(Recorder())
+    wait_until(lambda: two.workers()[0].state != "ready" or two.workers()[0].restarts)
+    with pytest.raises(libflow.WorkerLost):
+        two.call(work.same, model)
+
+
+def test_a_stuck_source_in_the_host_does_not_cost_a_worker():
+    def stuck():
+        yield 1
+        gate.wait()
+
+    gate = threading.Event()
+    with libflow.workers(1, kill_after=DEADLINE / 6) as pool:
+        assert next(iter(pool.publisher(work.doubled, libflow.publisher(stuck)))) == 2
+        wait_until(lambda: not pool.workers()[0].streams)
+        gate.set()
+        assert pool.workers()[0].restarts == 0
+
+
 def test_a_death_is_noticed_though_another_process_holds_the_socket(one):
     holder = one.call(work.share_the_socket)
     try:

@@ -9,6 +9,7 @@ struct incoming {
     struct credit credit; /* as last sent */
     bool is_blocked;      /* its SUBSCRIBE is still going out */
     bool has_ended;       /* END has arrived, or CANCEL has been sent */
+    bool is_counted_off;
     struct node in_cancelled;
     int64_t cancel_time;
 };
@@ -17,7 +18,14 @@ static struct incoming *cancelled_at(const struct node *node) {
     return CONTAINER_OF(node, struct incoming, in_cancelled);
 }
 
-static void free_stream(struct incoming *stream) {
+/* Before the subscriber hears of the end, so that its next call finds this worker free. */
+static void count_off(struct link *link, struct incoming *stream) {
+    atomic_fetch_sub(&link->port->subscriptions, !stream->is_counted_off);
+    stream->is_counted_off = true;
+}
+
+static void free_stream(struct link *link, struct incoming *stream) {
+    count_off(link, stream);
     ring_remove(&stream->in_cancelled);
     flow_writer_close(stream->writer);
     free(stream);
@@ -74,7 +82,7 @@ static flow_error *draft_subscribe(struct link *link, const flow_event *event) {
 
 void incoming_start(struct link *link, const flow_event *subscribe) {
     flow_writer *writer = subscribe->writer;
-    struct incoming *stream = calloc(1, sizeof *stream);
+    struct incoming *stream = link->cancel_reason ? NULL : calloc(1, sizeof *stream);
     if (stream)
         stream->entry.id = link_new_id(link);
     flow_error *refusal = stream && table_add(&link->incoming, &stream->entry)
@@ -84,7 +92,8 @@ void incoming_start(struct link *link, const flow_event *subscribe) {
         if (stream)
             table_remove(&link->incoming, stream->entry.id);
         free(stream);
-        writer_refuse(writer, refusal);
+        atomic_fetch_sub(&link->port->subscriptions, 1);
+        writer_refuse(writer, link->cancel_reason ? link->cancel_reason : refusal);
         link_wake(link);
         return;
     }
@@ -137,6 +146,7 @@ static void take_end(struct link *link, struct incoming *stream, struct cursor *
         return;
     }
     stream->has_ended = true;
+    count_off(link, stream);
     flow_writer_finish(stream->writer, error);
 }
 
@@ -151,10 +161,11 @@ void incoming_handle(struct link *link, enum message_type type, uint64_t id, str
     else if (type == END)
         take_end(link, stream, body);
     else if (cursor_require(body, stream->has_ended))
-        free_stream(table_remove(&link->incoming, id));
+        free_stream(link, table_remove(&link->incoming, id));
 }
 
 int64_t link_cancel_streams(struct link *link, flow_error *reason) {
+    link->cancel_reason = reason;
     for (size_t i = 0; i < link->incoming.bucket_count; i++)
         for (struct table_entry *entry = link->incoming.buckets[i]; entry; entry = entry->next) {
             flow_writer_abort(((struct incoming *)entry)->writer, reason);
@@ -173,6 +184,6 @@ void incoming_close(struct link *link, flow_error *reason) {
     for (struct table_entry *entry = table_clear(&link->incoming), *next; entry; entry = next) {
         next = entry->next;
         flow_writer_finish(((struct incoming *)entry)->writer, flow_error_retain(reason));
-        free_stream((struct incoming *)entry);
+        free_stream(link, (struct incoming *)entry);
     }
 }

@@ -67,8 +67,9 @@ struct link {
     /* A stream's id is even if the host subscribed, and odd if the worker did. */
     uint64_t last_id;
     struct table incoming, outgoing;
-    struct node cancelled; /* incoming streams, oldest first */
-    struct node turns;     /* outgoing streams that may have something to send */
+    struct node cancelled;     /* incoming streams, oldest first */
+    flow_error *cancel_reason; /* once all are cancelled, it refuses later ones too */
+    struct node turns;         /* outgoing streams that may have something to send */
 };
 
 /* Counts since the start of a stream. The source keeps below the limits. */

@@ -180,6 +180,7 @@ struct link *link_new(int socket, flow_object *root, pid_t pid) {
     ring_init(&link->long_messages);
     ring_init(&link->cancelled);
     ring_init(&link->turns);
+    port->lends_for_host = root;
     port->on_post = wake;
     port->context = link;
     send_hello(link);

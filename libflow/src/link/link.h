@@ -31,8 +31,9 @@ flow_port *link_port(const struct link *link);
 /* The worker's root, once the handshake is over; until then NULL. */
 flow_object *link_root(const struct link *link);
 
-/* Fails the streams that the peer serves with `reason`, which is static, and cancels them there.
- * Returns when the last of them was cancelled, which is earlier than now if all had been. */
+/* Fails the streams that the peer serves, now and later, with `reason`, which is static, and
+ * cancels them there. Returns when the last of them was cancelled, which is earlier than now if all
+ * had been. */
 int64_t link_cancel_streams(struct link *link, flow_error *reason);
 
 /* When the oldest stream that the peer has yet to clean up was cancelled, or INT64_MAX. */

@@ -86,13 +86,19 @@ static void follow(struct pipe *input) {
         cancel_followed(input);
 }
 
+void inputs_never_await(struct pipe *input) {
+    registry_lock();
+    input->is_unawaited = true;
+    registry_unlock();
+}
+
 void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind) {
     registry_lock();
     if (!input->stage && !input->reader.throttle) {
         input->stage = stage;
         ring_before(&stage->inputs, &input->sibling);
         pass_window_on(input);
-        if (input->unclean && stage->unclean && !input->is_adopted && !input->awaiting_stage) {
+        if (input->unclean && stage->unclean && !input->is_unawaited && !input->awaiting_stage) {
             input->awaiting_stage = pipe_retain(stage);
             stage->unclean++;
         }

@@ -16,6 +16,9 @@ enum input_kind {
 /* For the owner of `input`. Only the first call for an input counts. */
 void inputs_add(struct pipe *stage, struct pipe *input, enum input_kind kind);
 
+/* Lets a stage that reads it count as cleaned up before it has. Call it before inputs_add. */
+void inputs_never_await(struct pipe *input);
+
 /* Sets the pipe's own window, in which 0 leaves a limit to its inputs or the default. */
 void inputs_set_window(struct pipe *pipe, flow_window window);
 

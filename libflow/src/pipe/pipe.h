@@ -99,7 +99,7 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct pipe *stage;
     struct node inputs, sibling;
     bool counted_as_drained;
-    bool is_adopted;             /* it was made before its reader, and its writer is the user's */
+    bool is_unawaited;           /* see inputs_never_await */
     int64_t unclean;             /* its writer if open, and each input that has yet to clean up */
     struct pipe *awaiting_stage; /* counts it as `unclean` */
     flow_window own_window, inherited_window;

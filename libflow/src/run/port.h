@@ -36,8 +36,9 @@ struct flow_port {
     atomic_bool backlog; /* a hint, for those who do not hold the lock */
 
     /* For the objects that it has lent. See lent.c. */
-    _Atomic int64_t subscriptions;
+    _Atomic int64_t subscriptions; /* a link counts each off again, when its source is done */
     atomic_bool rejects_calls;
+    bool lends_for_host;
     _Atomic(flow_object *) shut_reason;
 
     os_lock lock; /* guards the rest */

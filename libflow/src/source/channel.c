@@ -23,7 +23,7 @@ flow_status flow_pipe_new(const char *name, flow_writer **writer, flow_publisher
         flow_publisher_release((flow_publisher *)channel);
         return FLOW_ENOMEM;
     }
-    pipe->is_adopted = true;
+    inputs_never_await(pipe); /* its writer is the user's */
     atomic_init(&channel->reader, &pipe->reader);
     *writer = &pipe->writer;
     *publisher = &channel->publisher;

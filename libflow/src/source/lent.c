@@ -1,6 +1,7 @@
 /* Publishers that a runtime serves through its port. */
 #include "source/lent.h"
 
+#include "pipe/inputs.h"
 #include "run/object.h"
 
 static flow_error shut =
@@ -20,7 +21,6 @@ struct subscribing {
 
 static void free_subscribing(struct close_hook *hook) {
     struct subscribing *subscribing = CONTAINER_OF(hook, struct subscribing, hook);
-    atomic_fetch_sub(&lent_source(subscribing->publisher)->lender->subscriptions, 1);
     flow_publisher_release(subscribing->publisher);
     free(subscribing);
 }
@@ -64,6 +64,9 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
         return;
     }
     atomic_fetch_add(&source->lender->subscriptions, 1);
+    if (source->lender
+            ->lends_for_host) /* or a host's stuck source would count against its worker */
+        inputs_never_await(pipe_of_writer(writer));
     *subscribing = (struct subscribing){.entry = {.event = {.kind = FLOW_EVENT_SUBSCRIBE,
                                                             .token = source->released.event.token,
                                                             .writer = writer,

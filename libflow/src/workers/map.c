@@ -142,6 +142,22 @@ static void gather(struct mapping *mapping) {
     }
 }
 
+/* An error waits for the results before it, but a lost worker is not kept secret for a slow item.
+ */
+static void look_for_failures(struct mapping *mapping) {
+    FOR_EACH_LANE (lane, mapping) {
+        flow_error *outcome = atomic_load(&pipe_of_reader(lane->results)->outcome);
+        if (!outcome || outcome == &pipe_completed)
+            continue;
+        stop_dealing(mapping, outcome);
+        if (outcome->info.code == FLOW_ELOST &&
+            flow_writer_wait(mapping->job.writer, 0) == FLOW_OK) {
+            gather(mapping);
+            flow_writer_finish(mapping->job.writer, flow_error_retain(outcome));
+        }
+    }
+}
+
 static void watch(struct notifier *notifier, struct mapping *mapping) {
     notifier_bind_task(notifier, &mapping->job.task);
     notifier_arm_for_change(notifier);
@@ -157,6 +173,7 @@ static void advance(struct mapping *mapping) {
         measure(lane, now);
     }
     gather(mapping);
+    look_for_failures(mapping);
     request_input(mapping);
     while (!mapping->has_dealt_all && deal_one(mapping)) {
     }

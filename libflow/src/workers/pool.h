@@ -25,8 +25,9 @@ struct worker {
     flow_worker_state state;
     pid_t pid;
     int64_t restarts;
-    struct link *link;   /* while its process runs */
-    flow_error *failure; /* of its last start, unless that succeeded */
+    struct link *link;            /* while its process runs */
+    const flow_port *ending_port; /* then, until its objects know why they are lost */
+    flow_error *failure;          /* of its last start, unless that succeeded */
     int64_t failure_time;
     atomic_bool has_news;
 };

@@ -78,17 +78,25 @@ flow_error *pool_refusal(struct pool_of_workers *pool, int64_t arrival) {
     return pool->workers[0].failure;
 }
 
-/* The worker that an argument lives in, or else the least busy one, or else NULL. */
+static bool has_argument_from(const flow_item *call, const flow_port *port) {
+    for (uint32_t i = 0; port && call && i < call->object_count; i++)
+        if (call->objects[i]->lender == port)
+            return true;
+    return false;
+}
+
+/* The worker that an argument lives in, or else the least busy one; or NULL to wait. */
 static const struct worker *choose(const struct pool_of_workers *pool, const flow_item *call) {
     const struct worker *best = NULL;
     int64_t least = INT64_MAX;
     for (const struct worker *each = pool->workers; each < pool->workers + pool->count; each++) {
+        if (has_argument_from(call, each->ending_port))
+            return NULL;
         if (each->state != FLOW_WORKER_READY)
             continue;
         flow_port *port = link_port(each->link);
-        for (uint32_t i = 0; call && i < call->object_count; i++)
-            if (call->objects[i]->lender == port)
-                return each;
+        if (has_argument_from(call, port))
+            return each;
         if (PEEK(port->subscriptions) < least) {
             least = PEEK(port->subscriptions);
             best = each;

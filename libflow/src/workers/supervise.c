@@ -22,7 +22,8 @@ static const struct backoff AFTER_FAILURE = {100 * (int64_t)MILLISECOND, 10 * (i
 static const struct backoff AFTER_SHORT_LIFE = {MILLISECOND, 100 * (int64_t)MILLISECOND};
 static const int64_t SHORT_LIFE = SECOND;
 
-static flow_error no_object = STATIC_ERROR(FLOW_EINVAL, "a load must give a list of one object");
+static flow_error no_object =
+    STATIC_ERROR(FLOW_EINVAL, "a load must give a list of one object of the worker's own");
 
 struct process {
     struct worker *worker;
@@ -33,7 +34,8 @@ struct process {
 
     uint64_t load_id;
     flow_reader *load;
-    flow_error *load_error; /* of one that other workers have made */
+    flow_object *load_result; /* until its stream ends */
+    flow_error *load_error;   /* of one that other workers have made */
 
     int64_t stop_time;   /* the pool's, as last seen */
     int64_t cancel_time; /* when it cancelled its streams in order to stop, or 0 */
@@ -41,7 +43,7 @@ struct process {
     const char *complaint; /* why it is to be killed */
 };
 
-/* ---- Loads. All but the last need the lock ---- */
+/* ---- Loads. The first four need the lock ---- */
 
 static struct replicated *find_load(const struct process *process, bool next) {
     FOR_EACH_NODE (node, &process->worker->pool->replicated) {
@@ -61,12 +63,12 @@ static void fail_load(struct process *process, struct replicated *load, flow_err
 }
 
 /* Whether the load is over: made, failed, or no longer wanted. */
-static bool review_load(struct process *process, flow_status status, const flow_item *result) {
+static bool review_load(struct process *process, flow_status status) {
     struct replicated *load = find_load(process, false);
     if (!load || load->error || status == FLOW_TIMEOUT)
         return !load || load->error;
-    if (status == FLOW_OK && result->object_count == 1)
-        load->instances[process->worker->index] = flow_object_retain(result->objects[0]);
+    if (status == FLOW_END && process->load_result)
+        load->instances[process->worker->index] = flow_object_retain(process->load_result);
     else
         fail_load(process, load,
                   status == FLOW_FAILED ? flow_reader_error(process->load) : &no_object);
@@ -91,23 +93,40 @@ static flow_publisher *next_load(struct process *process) {
     return call;
 }
 
+/* Anything but a proxy would lose its data when it stands for many. */
+static flow_status read_load(struct process *process) {
+    flow_item item;
+    flow_status status;
+    while ((status = flow_reader_take(process->load, &item, 1, NULL, 0)) == FLOW_OK) {
+        if (process->load_result || item.object_count != 1 ||
+            item.objects[0]->lender != link_port(process->link))
+            break;
+        process->load_result = flow_object_retain(item.objects[0]);
+    }
+    return status;
+}
+
+static void close_load(struct process *process) {
+    flow_reader_close(process->load);
+    flow_object_release(process->load_result);
+    process->load = NULL;
+    process->load_result = NULL;
+}
+
 static void advance_loads(struct process *process) {
-    flow_item result;
-    flow_status status =
-        process->load ? flow_reader_take(process->load, &result, 1, NULL, 0) : FLOW_END;
+    flow_status status = process->load ? read_load(process) : FLOW_END;
     pool_lock();
     if (!process->has_root)
         process->worker->pool->root->instances[process->worker->index] =
             flow_object_retain(link_root(process->link));
     process->has_root = true;
-    bool is_free = !process->load || review_load(process, status, &result);
+    bool is_free = !process->load || review_load(process, status);
     flow_publisher *call = is_free && !process->load_error ? next_load(process) : NULL;
     pool_unlock();
     if (!is_free)
         return;
-    flow_reader_close(process->load);
-    process->load = NULL;
-    if (call && flow_reader_open(call, NULL, FLOW_READ_AHEAD, &process->load) != FLOW_OK)
+    close_load(process);
+    if (call && flow_reader_open(call, &DEFAULT_WINDOW, FLOW_READ_AHEAD, &process->load) != FLOW_OK)
         process->load_error = &error_no_memory;
     flow_publisher_release(call);
     if (process->load && reader_peek(process->load) != FLOW_TIMEOUT)
@@ -172,6 +191,7 @@ static void withdraw(struct process *process) {
     struct worker *worker = process->worker;
     pool_lock();
     worker->link = NULL;
+    worker->ending_port = link_port(process->link);
     if (worker->state == FLOW_WORKER_READY)
         worker->state = FLOW_WORKER_STARTING;
     FOR_EACH_NODE (node, &worker->pool->replicated) {
@@ -204,8 +224,11 @@ static flow_error *explain_load_error(const struct process *process) {
     flow_error *summary = error_format(
         FLOW_ELOST, "worker %d cannot start, as a load has failed: %s%s%s",
         (int)child_pid(process->child), info->type, *info->type ? ": " : "", info->message);
-    flow_error *error = flow_error_from(
-        &(flow_error_info){FLOW_ELOST, summary->info.message, .cause = process->load_error});
+    /* An origin would keep the link's port, which keeps this error. */
+    flow_error *cause = error_without_origins(process->load_error);
+    flow_error *error =
+        flow_error_from(&(flow_error_info){FLOW_ELOST, summary->info.message, .cause = cause});
+    flow_error_release(cause);
     flow_error_release(summary);
     return error;
 }
@@ -227,7 +250,7 @@ static flow_error *end_process(struct process *process, bool is_lost) {
                                                : &error_shut_down;
     blame_load(process, reason);
     child_close_socket(process->child);
-    flow_reader_close(process->load);
+    close_load(process);
     flow_error_release(process->load_error);
     if (!pool_is_exiting())
         link_close(process->link, reason);
@@ -276,6 +299,7 @@ static bool await_restart(struct worker *worker, flow_error *failure, int64_t pa
     pool_lock();
     flow_error *earlier = worker->failure;
     worker->pid = 0;
+    worker->ending_port = NULL;
     worker->failure = failure;
     worker->failure_time = os_now();
     if (failure && !pool->is_stopping)

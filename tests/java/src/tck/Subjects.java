@@ -47,7 +47,7 @@ final class Subjects {
     publisher(place + "chain", n -> python.publisher(Long.class, "sources:doubled", flux(n)));
     publisher(
         place + "mapped",
-        n -> python.map(Long.class, n < 0 ? "sources:none" : "sources:same", flux(n)));
+        n -> python.map(Long.class, n < 0 ? "sources:none" : "sources:same", flux(Math.abs(n))));
     subjects.put(
         place + "python_processor",
         test -> new ProcessorRules(() -> python.processor(Long.class, "sources:identity"), 1));
