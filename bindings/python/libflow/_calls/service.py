@@ -55,6 +55,7 @@ def _serve(target: object, writer: Writer) -> None:
 
 def _answer(receiver: object, call: list[Any], writer: Writer) -> None:
     operation, name, arguments, keywords = call
+    writer.is_replica = operation in ("load", "map") and on_main_thread is not None
     if operation in ("process", "map"):
         arguments[0] = arguments[0].reader()
         writer.add_input(arguments[0], frozenset())

@@ -14,6 +14,7 @@ class Writer(_native.Writer):
     dependency: Dependency
     keeper: Dependency | None = None  # of its error
     token = 0  # of its watch for demand
+    is_replica = False  # one of several workers', which the first failure cancels
     _inputs: tuple[weakref.ref[_native.Reader], ...] = ()
 
     def add_input(self, reader: _native.Reader, dependencies: Dependencies) -> None:
@@ -28,7 +29,7 @@ class Writer(_native.Writer):
     def finish(self, error: BaseException | None, *, abort: bool = False) -> None:
         """End the stream. To abort is to do so when the source does not know, which cancels it."""
         is_in_time = not self.is_over() and self._finish(to_address(error, self.keeper), abort)
-        if error is not None and not is_in_time:
+        if error is not None and not is_in_time and not self.is_replica:
             report_after_cancel(error)
 
     def end(self, error: BaseException | None = None) -> None:
