@@ -530,6 +530,20 @@ void flow_pool_refused(flow_port *port);
 flow_object *flow_context_get(void);
 void flow_context_set(flow_object *context);
 
+/** A context that also has text, which is copied to wherever the work goes. `pairs` are keys and
+ *  values in turn, each ending in a NUL; of equal keys, the last counts. `local` may be NULL. The
+ *  result is NULL for malformed pairs too. Ownership: borrows; new. Threads: any. */
+flow_object *flow_context_new(const char *pairs, size_t size, flow_object *local);
+
+/** Its parts. Any other context, NULL included, has no pairs and is its own local part.
+ *  Ownership: the result lives as long as `context`. Threads: any. */
+const char *flow_context_pairs(const flow_object *context, size_t *size);
+flow_object *flow_context_local(flow_object *context);
+
+/** Adds `pairs` to the context in which `upstream` is subscribed to.
+ *  Ownership: takes `upstream`; new. Threads: any. */
+flow_publisher *flow_with_context(flow_publisher *upstream, const char *pairs, size_t size);
+
 /** The calls of a feed. A positive number means a request for that many items. */
 enum {
     FLOW_FEED_NONE = 0,
@@ -704,6 +718,18 @@ flow_object *flow_limiter_new(flow_object *parent, int64_t running, int64_t wait
 /** As flow_limit, with a limiter that other publishers may share.
  *  Ownership: takes `upstream`; new. Threads: any. */
 flow_publisher *flow_limit_with(flow_publisher *upstream, flow_object *limiter);
+
+/** Counts of the subscriptions to a limiter and to those below it. */
+typedef struct flow_limiter_stats {
+    int64_t running;
+    int64_t waiting;
+    int64_t rejected;
+    int64_t finished; /* completed or cancelled */
+    int64_t failed;
+} flow_limiter_stats;
+
+/** Pass sizeof(flow_limiter_stats) as `size`. Ownership: borrows. Threads: any. */
+void flow_limiter_read(flow_object *limiter, flow_limiter_stats *stats, size_t size);
 
 /** Rejects new subscriptions from now on. Subscribe to the result: it gives the others `grace`
  *  nanoseconds and then fails them with FLOW_CANCELLED. It completes when they have cleaned up, or

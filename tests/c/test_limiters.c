@@ -61,9 +61,50 @@ TEST(a_shutdown_covers_its_own_streams_and_its_childrens_alone) {
     flow_object_release(top);
 }
 
+TEST(one_call_after_another_is_never_rejected_and_each_is_counted) {
+    flow_object *parent = flow_limiter_new(NULL, INT64_MAX, 0), *limiter = flow_limiter_new(parent, 1, 0);
+    for (int round = 0; round < 1000; round++) {
+        expect_completion(read_from(flow_limit_with(flow_empty(), limiter), NULL, FLOW_READ_AHEAD));
+        expect_refusal(flow_limit_with(flow_failed(boom()), limiter), FLOW_FAILED, "boom");
+    }
+    flow_reader *running = open_endless(limiter);
+    expect_integers(running, 0, 1);
+    expect_refusal(endless(limiter), FLOW_EREJECTED, "try again later");
+    flow_limiter_stats stats, expected = {.running = 1, .rejected = 1, .finished = 1000, .failed = 1000};
+    flow_limiter_read(parent, &stats, sizeof stats);
+    assert_memory_equal(&stats, &expected, sizeof stats);
+    flow_reader_close(running);
+    flow_object_release(limiter);
+    flow_object_release(parent);
+}
+
+static flow_error *tell_context(void *unused, flow_writer *writer) {
+    flow_item item = {FLOW_BYTES};
+    item.data = flow_context_pairs(flow_context_get(), &item.size);
+    flow_writer_write(writer, &item);
+    return unused;
+}
+
+TEST(a_context_reaches_a_source_that_had_to_wait) {
+    flow_object *limiter = flow_limiter_new(NULL, 1, 1);
+    flow_reader *running = open_endless(limiter);
+    flow_publisher *inner = flow_with_context(flow_produce("tell", tell_context, NULL, NULL), "b\0002", 4);
+    flow_reader *reader = read_from(flow_with_context(flow_limit_with(inner, limiter), "a\0001", 4), NULL, FLOW_READ_AHEAD);
+    assert_null(flow_context_get());
+    flow_reader_close(running);
+    flow_item item = take_item(reader);
+    assert_int_equal(item.size, 8);
+    assert_memory_equal(item.data, "a\0001\0b\0002", 8);
+    expect_completion(reader);
+    expect_refusal(flow_with_context(flow_empty(), "odd", 4), FLOW_EINVAL, "keys and values");
+    flow_object_release(limiter);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(one_too_many_is_rejected_and_a_cancelled_waiter_makes_room),
+        CASE(one_call_after_another_is_never_rejected_and_each_is_counted),
+        CASE(a_context_reaches_a_source_that_had_to_wait),
         CASE(a_parents_limit_spans_its_children),
         CASE(a_shutdown_covers_its_own_streams_and_its_childrens_alone),
     };

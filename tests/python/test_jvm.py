@@ -74,7 +74,7 @@ def test_a_closed_object_refuses_use(jvm):
         ("fixtures.Members#typed", (3, "FORTNIGHTS"), "FORTNIGHTS"),
         ("fixtures.Recorder#drain", (iter("a"),), r"wrap it in libflow\.publisher"),
         ("fixtures.Members#fail", ({},), "expected Throwable, but got Map$"),
-        ("fixtures.Members#inner", ({},), "only a record can be made of a Map"),
+        ("fixtures.Members#inner", ({},), "only a record, a bean .* can be made of a Map"),
         ("java.nio.file.Files#size", (threading.Lock(),), "expected Path, but got PythonObject"),
         ("fixtures.Members#ambiguous", (None,), "(?s)ambiguous.*Runnable"),
         ("fixtures.Members#ambiguous", (None,), "(?s)ambiguous.*State"),

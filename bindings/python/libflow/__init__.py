@@ -1,11 +1,13 @@
 """Reactive Streams between Python, the JVM and native code, with their backpressure."""
 
 from . import jvm
+from ._calls.batching import Batched, batched
 from ._calls.client import JavaObject
 from ._calls.python_object import PythonObject
 from ._core import ffi as _flow
 from ._hosting import startup as _startup
 from ._hosting.workers import WorkerInfo, Workers, workers
+from ._runtime.context import context, using_context
 from ._runtime.error_hook import set_error_hook
 from ._runtime.exceptions import Cancelled, StreamError, WorkerLost
 from ._streams.channel import Channel, channel
@@ -15,6 +17,7 @@ from ._streams.native import adopt, export, native
 from ._streams.protocols import Subscriber, Subscription
 from ._streams.publisher import Publisher, publisher
 from ._streams.reader import Reader
+from ._streams.writer import cancelled, on_cancel
 from ._values.encoding import decode, encode
 from ._values.foreign_errors import JavaError, PythonError
 from ._values.objects import ArrowBatch
@@ -24,6 +27,7 @@ __version__ = _flow.text(_flow.lib.flow_version())
 
 __all__ = [
     "ArrowBatch",
+    "Batched",
     "Cancelled",
     "Channel",
     "Handle",
@@ -42,16 +46,21 @@ __all__ = [
     "WorkerLost",
     "Workers",
     "adopt",
+    "batched",
+    "cancelled",
     "channel",
+    "context",
     "decode",
     "encode",
     "export",
     "jvm",
     "native",
+    "on_cancel",
     "publisher",
     "set_error_hook",
     "share",
     "streams",
+    "using_context",
     "wait_idle",
     "workers",
 ]

@@ -6,7 +6,7 @@ import sys
 
 from ._calls.service import register_root
 from ._core.lazy import subprocess
-from ._hosting import embedded, exit, launcher
+from ._hosting import embedded, exit, launcher, log_forwarding
 
 
 def join() -> None:
@@ -43,4 +43,5 @@ def replace_class_loader() -> None:
     launcher.start_guest()
 
 
+forward_logging = log_forwarding.install
 leave = embedded.run_exit_handlers

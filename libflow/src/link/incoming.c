@@ -76,7 +76,10 @@ static flow_error *draft_subscribe(struct link *link, const flow_event *event) {
     put_text(body, pipe->name);
     put_number(body, pipe->own_window.items);
     put_number(body, pipe->own_window.bytes);
-    put_reference(link, pipe->context);
+    size_t size;
+    const char *pairs = flow_context_pairs(pipe->source_context, &size);
+    put_block(body, pairs, size);
+    put_reference(link, flow_context_local(pipe->source_context));
     return NULL;
 }
 

@@ -2,6 +2,7 @@
  * only as the peer's consumer does. So one window spans both pipes and the socket between them. */
 #include "link/internal.h"
 #include "protocol/publisher.h"
+#include "run/context.h"
 #include "run/object.h"
 
 /* Small items share a message, but only those that are ready at once. */
@@ -186,12 +187,24 @@ static bool start_stream(struct link *link, uint64_t id, flow_publisher *publish
     return open_reader(link, stream, publisher, window);
 }
 
+static flow_object *get_context(struct link *link, struct cursor *body) {
+    size_t size;
+    const char *pairs = get_block(body, &size);
+    flow_object *local = get_reference(link, body);
+    if (!size || !cursor_require(body, pairs_are_valid(pairs, size)))
+        return local;
+    flow_object *context = flow_context_new(pairs, size, local);
+    link_require_memory(link, context);
+    flow_object_release(local);
+    return context;
+}
+
 static void subscribe(struct link *link, uint64_t id, struct cursor *body, const flow_item *call) {
     flow_object *source = exports_find(link, (uint64_t)get_number(body));
     const char *name = get_text(body);
     flow_window window = {.items = get_count(body, INT64_MAX)};
     window.bytes = get_count(body, INT64_MAX);
-    flow_object *context = get_reference(link, body);
+    flow_object *context = get_context(link, body);
     if (cursor_require(body, source && (id ^ link->last_id) & 1) && !link->has_ended) {
         flow_publisher *boxed = call ? NULL : flow_object_data(source, TYPE_PUBLISHER);
         flow_publisher *publisher =

@@ -30,8 +30,8 @@ void notifier_bind_port(struct notifier *notifier, flow_port *port, flow_event_k
     if (notifier->port)
         return;
     notifier->port = port_retain(port);
-    notifier->entry = (struct port_entry){
-        .event = {.kind = kind, .token = token}, entry_done, entry_starve, notifier->pipe->context};
+    const struct pipe *pipe = notifier->pipe;
+    notifier->entry = (struct port_entry){.event = {.kind = kind, .token = token}, entry_done, entry_starve, kind == FLOW_EVENT_READABLE ? pipe->context : pipe->source_context};
 }
 
 void notifier_bind_task(struct notifier *notifier, struct task *task) {

@@ -23,6 +23,7 @@ struct pipe *pipe_new(const char *name) {
     atomic_init(&pipe->refs, 2);
     pipe->readable.pipe = pipe->demand.pipe = pipe->cancel.pipe = pipe;
     pipe->context = flow_object_retain(flow_context_get());
+    pipe->source_context = flow_object_retain(pipe->context);
     pipe->unclean = 1;
     copy_name(pipe->name, sizeof pipe->name, name);
     registry_add(pipe);
@@ -60,6 +61,7 @@ static void destroy(struct pipe *pipe) {
     task_release(atomic_load(&pipe->queued_task));
     flow_error_release(atomic_load(&pipe->outcome));
     flow_object_release(pipe->context);
+    flow_object_release(pipe->source_context);
     free(pipe);
 }
 

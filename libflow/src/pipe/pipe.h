@@ -19,6 +19,8 @@ struct close_hook {
     bool awaits_inputs; /* until their sources have cleaned up as well */
     struct close_hook *next;
     void (*run)(struct close_hook *hook);
+    /* May be NULL. The source is finishing the stream, which its reader cannot know yet. */
+    void (*on_finish)(struct close_hook *hook);
 };
 
 struct flow_writer {
@@ -77,6 +79,7 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_bool ahead; /* a channel: the writer ignores `requested` */
     _Atomic flow_overflow overflow;
     atomic_bool source_must_stop;
+    atomic_bool has_failed; /* as `outcome` says, until the reader closes */
     atomic_bool on_request;
     atomic_bool is_followed;   /* by a stage */
     atomic_bool input_waits;   /* for room in this pipe */
@@ -104,7 +107,8 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct pipe *awaiting_stage; /* counts it as `unclean` */
     flow_window own_window, inherited_window;
 
-    flow_object *context;
+    flow_object *context;        /* the subscriber's */
+    flow_object *source_context; /* the same, with what flow_with_context has added */
     _Atomic int64_t peer; /* the process at the other end of its link, or 0 */
     uint64_t id;
     char name[sizeof((flow_stream_info *)0)->source];

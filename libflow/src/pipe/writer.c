@@ -227,12 +227,19 @@ flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
     return fast_push(pipe, item) ? FLOW_OK : push_any(pipe, item);
 }
 
+static void announce_end(struct pipe *pipe, const flow_error *error, bool source_knows) {
+    TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete", error ? error->info.message : "");
+    atomic_store(&pipe->has_failed, error != NULL);
+    for (struct close_hook *hook = source_knows ? pipe->writer.close_hooks : NULL; hook; hook = hook->next)
+        if (hook->on_finish)
+            hook->on_finish(hook);
+}
+
 static flow_status finish(struct pipe *pipe, flow_error *error, bool source_knows) {
     flow_error *open = NULL;
     flow_status status = pipe_writer_status(pipe);
     if (status == FLOW_OK)
-        TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete",
-              error ? error->info.message : "");
+        announce_end(pipe, error, source_knows);
     if (status == FLOW_OK &&
         !atomic_compare_exchange_strong(&pipe->outcome, &open, error ? error : &pipe_completed))
         status = FLOW_END;

@@ -73,7 +73,7 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
                                                             .call = call ? &call->item : NULL},
                                                   entry_done,
                                                   entry_starve,
-                                                  pipe_of_writer(writer)->context},
+                                                  pipe_of_writer(writer)->source_context},
                                         .hook.run = free_subscribing,
                                         .publisher = flow_publisher_retain(publisher)};
     writer_add_close_hook(writer, &subscribing->hook);

@@ -16,6 +16,7 @@ struct limiter {
     bool is_shut;
     unsigned generation; /* the rest describes the members of one process */
     int64_t count, permits_taken;
+    flow_limiter_stats stats;
     struct node queue;     /* of members that wait for its permit */
     struct node members;   /* its own and its descendants', if it has no parent */
     struct node shutdowns; /* jobs that wait for `count` to reach 0 */
@@ -28,6 +29,7 @@ struct member {
     struct node in_members, in_queue;
     struct limiter *awaited; /* it has the permits below this one; NULL once it has all */
     struct task *task;       /* while it waits */
+    bool has_ended;          /* as far as the stats go */
 };
 
 /* Guards every limiter and member. */
@@ -49,6 +51,7 @@ static struct limiter *limiter_of(const flow_object *object) {
 static void forget_members(struct limiter *limiter) {
     limiter->generation = os_generation();
     limiter->count = limiter->permits_taken = 0;
+    limiter->stats = (flow_limiter_stats){0};
     ring_init(&limiter->queue);
     ring_init(&limiter->members);
     ring_init(&limiter->shutdowns);
@@ -82,7 +85,34 @@ flow_object *flow_limiter_new(flow_object *parent, int64_t running, int64_t wait
     return flow_object_new(TYPE_LIMITER, limiter, 0, free_limiter);
 }
 
+void flow_limiter_read(flow_object *object, flow_limiter_stats *stats, size_t size) {
+    struct limiter *limiter = limiter_of(object);
+    lock_family(limiter);
+    fill_element(stats, 0, size, limiter ? &limiter->stats : &(flow_limiter_stats){0}, sizeof *stats);
+    unlock_all();
+}
+
 /* ---- Members ---- */
+
+static struct limiter *own_limiter(const struct member *member) {
+    return limiter_of(member->publisher->context);
+}
+
+static void count_end(struct member *member) {
+    bool has_failed = atomic_load(&pipe_of_writer(member->writer)->has_failed);
+    FOR_EACH_LIMITER (each, member->has_ended ? NULL : own_limiter(member)) {
+        --*(member->awaited ? &each->stats.waiting : &each->stats.running);
+        ++*(has_failed ? &each->stats.failed : &each->stats.finished);
+    }
+    member->has_ended = true;
+}
+
+/* Its place is free before its permit is, or a caller who waits for each call could be rejected. */
+static void note_finish(struct close_hook *hook) {
+    lock_all();
+    count_end(CONTAINER_OF(hook, struct member, hook));
+    unlock_all();
+}
 
 /* Takes as many permits as it can, and queues up for the next. True once it has all. */
 static bool take_permits(struct member *member) {
@@ -93,6 +123,10 @@ static bool take_permits(struct member *member) {
             return false;
         }
         next->permits_taken++;
+    }
+    FOR_EACH_LIMITER (each, member->has_ended ? NULL : own_limiter(member)) {
+        each->stats.waiting--;
+        each->stats.running++;
     }
     return true;
 }
@@ -111,9 +145,10 @@ static void leave(struct close_hook *hook) {
     struct member *member = CONTAINER_OF(hook, struct member, hook);
     bool has_permit = true;
     lock_all();
+    count_end(member);
     ring_remove(&member->in_members);
     ring_remove(&member->in_queue);
-    FOR_EACH_LIMITER (each, limiter_of(member->publisher->context)) {
+    FOR_EACH_LIMITER (each, own_limiter(member)) {
         if ((has_permit &= each != member->awaited))
             return_permit(each);
         if (--each->count == 0)
@@ -154,7 +189,7 @@ static bool await_permits(struct task *task) {
 static flow_error *make_room(struct member *member) {
     bool must_wait = false;
     FOR_EACH_LIMITER (each, member->awaited) {
-        if (each->is_shut || each->count == each->capacity)
+        if (each->is_shut || each->stats.running + each->stats.waiting == each->capacity)
             return each->is_shut ? &error_shut_down : &full;
         must_wait |= each->permits_taken == each->permits;
     }
@@ -175,17 +210,19 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
     }
     struct limiter *limiter = limiter_of(publisher->context);
     *member = (struct member){
-        {.awaits_inputs = true, .run = leave}, publisher, writer, .awaited = limiter};
+        {.awaits_inputs = true, .run = leave, note_finish}, publisher, writer, .awaited = limiter};
     struct limiter *top = lock_family(limiter);
     flow_error *refusal = make_room(member);
+    FOR_EACH_LIMITER (each, limiter) {
+        ++*(refusal ? &each->stats.rejected : &each->stats.waiting);
+        each->count += !refusal;
+    }
     if (refusal) {
         unlock_all();
         free(member);
         writer_refuse(writer, refusal);
         return;
     }
-    FOR_EACH_LIMITER (each, limiter)
-        each->count++;
     flow_publisher_retain(publisher);
     writer_add_close_hook(writer, &member->hook);
     ring_before(&top->members, &member->in_members);
@@ -231,7 +268,7 @@ struct shutdown {
 static void cancel_members(struct limiter *limiter, struct limiter *top) {
     FOR_EACH_NODE (node, &top->members) {
         struct member *member = CONTAINER_OF(node, struct member, in_members);
-        FOR_EACH_LIMITER (each, limiter_of(member->publisher->context))
+        FOR_EACH_LIMITER (each, own_limiter(member))
             if (each == limiter)
                 pipe_stop_running(pipe_of_writer(member->writer), &error_cut_short);
     }

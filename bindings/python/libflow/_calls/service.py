@@ -1,5 +1,7 @@
 """Answers other runtimes' subscriptions to Python objects."""
 
+from __future__ import annotations
+
 import contextvars
 import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -7,6 +9,7 @@ from typing import Any
 
 from .. import _native
 from .._core.ffi import lib, pointer_to
+from .._core.lazy import futures
 from .._runtime import context
 from .._runtime.deadlock import Dependency
 from .._runtime.pool import lend
@@ -15,8 +18,10 @@ from .._streams.protocols import CO_COROUTINE, has_code_flag
 from .._streams.publisher import Start
 from .._streams.reader import Reader
 from .._streams.sources import drive, drive_call
-from .._streams.writer import Writer, current
-from .targets import Root, resolve
+from .._streams.writer import Writer, current, served
+from .annotations import converting
+from .batching import Batched
+from .targets import Root, describe, resolve
 
 #: In a worker, this queues a function for the main thread.
 on_main_thread: Callable[[Callable[[], None]], None] | None = None
@@ -43,6 +48,7 @@ def _guarded(writer: Writer, action: Callable[..., None], *arguments: object) ->
 
 
 def _serve(target: object, writer: Writer) -> None:
+    served.set(writer)
     if isinstance(target, Start):
         target.serve(writer)
     elif (call := writer.call()) is None:
@@ -65,11 +71,13 @@ def _answer(receiver: object, call: list[Any], writer: Writer) -> None:
     elif operation in ("call", "load"):
         _reply(receiver, call, writer)
     elif operation in ("publish", "process"):
-        drive_call(functools.partial(resolve(receiver, name), *arguments, **keywords), writer)
+        drive_call(functools.partial(converting(resolve(receiver, name)), *arguments, **keywords), writer)
     elif operation == "map":
         function = resolve(receiver, name)
         stage = _map_async if has_code_flag(function, CO_COROUTINE) else _map
-        drive(stage(function, arguments[0], arguments[1:], keywords), writer)
+        drive(stage(converting(function), arguments[0], arguments[1:], keywords), writer)
+    elif operation == "describe":
+        _send(describe(receiver, arguments), writer)
     else:
         raise ValueError(f"unknown call {operation!r}")
 
@@ -96,14 +104,32 @@ def _reply(receiver: object, call: list[Any], writer: Writer) -> None:
     """The result of a load is always an object, whatever its type."""
     operation, name, arguments, keywords = call
     function = resolve(receiver, name)
+    if isinstance(function, Batched) and operation == "call":  # which then needs no thread
+        future = converting(function, function._submit)(*arguments, **keywords)
+        writer.on_cancel(future.cancel)
+        future.add_done_callback(functools.partial(_guarded, writer, _send_outcome))
+        return
     current.is_in_call = True
     try:
-        result = function(*arguments, **keywords)
+        result = converting(function)(*arguments, **keywords)
     finally:
         current.is_in_call = False
     if isinstance(result, Awaitable):
         tasks.start(tasks.reply, _lent(result) if operation == "load" else result, writer)
-        return
+    else:
+        _send(lend(result) if operation == "load" else result, writer)
+
+
+def _send_outcome(future: futures.Future[object], writer: Writer) -> None:
+    if future.cancelled():
+        writer.end()
+    elif (error := future.exception()) is not None:
+        writer.end(error)
+    else:
+        _send(future.result(), writer)
+
+
+def _send(result: object, writer: Writer) -> None:
     if writer.wait(None) == lib.FLOW_OK:
-        writer.reply([lend(result) if operation == "load" else result])
+        writer.reply([result])
     writer.end()

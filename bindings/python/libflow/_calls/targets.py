@@ -1,5 +1,6 @@
 """Functions by their names, "module:function", which is how they cross."""
 
+import contextlib
 import functools
 import importlib
 import importlib.machinery
@@ -8,6 +9,8 @@ import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
+
+from .._core.lazy import inspect
 
 Target: TypeAlias = str | Callable[..., object]
 
@@ -71,6 +74,27 @@ def resolve(receiver: object, target: str) -> Any:
     if not callable(function):
         raise TypeError(f"{target} is not a function; call builtins:getattr to read an attribute")
     return function
+
+
+def describe(receiver: object, methods: list[list[Any]]) -> list[str]:
+    """For each of a Java interface's methods, the name of the one that can serve it.
+
+    Each comes as its name, the same in snake case, its count of arguments, and whether it has more.
+    """
+    names = []
+    for java_name, snake_name, count, has_more in methods:
+        name = java_name if hasattr(receiver, java_name) else snake_name
+        if not callable(function := getattr(receiver, name, None)):
+            known = [each for each in dir(receiver) if each[0] != "_"]
+            raise AttributeError(f"{java_name}: there is no method {name}; there are {known}")
+        with contextlib.suppress(ValueError):  # a built-in one may have no signature
+            signature = inspect.signature(function)
+            try:
+                (signature.bind_partial if has_more else signature.bind)(*[None] * count)
+            except TypeError as misfit:
+                raise TypeError(f"{java_name} has {count} arguments, but {name}{signature}: {misfit}") from None
+        names.append(name)
+    return names
 
 
 def name_of(target: Target) -> str:

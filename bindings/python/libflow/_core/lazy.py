@@ -3,14 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["asyncio", "dataclasses", "logging", "subprocess", "traceback"]
+__all__ = ["asyncio", "dataclasses", "futures", "inspect", "logging", "subprocess", "traceback"]
 
 if TYPE_CHECKING:
     import asyncio
     import dataclasses
+    import inspect
     import logging
     import subprocess
     import traceback
+    from concurrent import futures
 else:
 
     class _LazyModule:
@@ -20,4 +22,6 @@ else:
         def __getattr__(self, key: str) -> Any:
             return vars(self).setdefault(key, getattr(importlib.import_module(self._name), key))
 
-    asyncio, dataclasses, logging, subprocess, traceback = map(_LazyModule, __all__)
+    asyncio, dataclasses, futures, inspect, logging, subprocess, traceback = (
+        _LazyModule("concurrent.futures" if name == "futures" else name) for name in __all__
+    )

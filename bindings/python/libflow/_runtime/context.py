@@ -1,18 +1,52 @@
-"""Context variables, which travel with a subscription to the source that serves it."""
+"""What travels with a subscription to its source: a map of text, and Python's context variables."""
 
+import contextlib
 import contextvars
+from collections.abc import Iterator, Mapping
 
 from .. import _native
-from .._core.ffi import address_of, lib
+from .._core.ffi import address_of, ffi, lib, pointer_to
 from .pool import lend
+
+# As flow_context_new takes them.
+_pairs = contextvars.ContextVar("libflow.context", default=b"")
+
+
+def context() -> dict[str, str]:
+    """Return a copy of the context of the subscription or call that this code is working for."""
+    words = _pairs.get().decode("utf-8", "replace").split("\0")
+    return dict(zip(words[:-1:2], words[1::2], strict=True))
+
+
+@contextlib.contextmanager
+def using_context(values: Mapping[str, str]) -> Iterator[None]:
+    """Add `values` to the context of the subscriptions and calls that are made in this block."""
+    for key, value in values.items():
+        if not (isinstance(key, str) and isinstance(value, str)) or "\0" in key + value:
+            raise TypeError(f"a context maps text to text, with no NUL; got {key!r}: {value!r}")
+    merged = {**context(), **values}
+    token = _pairs.set("".join(f"{key}\0{value}\0" for key, value in merged.items()).encode())
+    try:
+        yield
+    finally:
+        _pairs.reset(token)
 
 
 def for_subscription() -> _native.Object | None:
-    variables = contextvars.copy_context()
-    return lend(variables) if variables else None
+    variables, pairs = contextvars.copy_context(), _pairs.get()
+    local = lend(variables) if variables else None
+    if local is None or not pairs:
+        return local
+    made = lib.flow_context_new(pairs, len(pairs), pointer_to(local._address))
+    return _native.Object._adopt(address_of(made))
 
 
 def of_subscriber() -> contextvars.Context:
     """For the pool's thread that has taken a subscription."""
-    variables = _native.reclaim(address_of(lib.flow_context_get()))
-    return variables.copy() if isinstance(variables, contextvars.Context) else contextvars.Context()
+    if not (given := lib.flow_context_get()):
+        return contextvars.Context()
+    local, size = _native.reclaim(address_of(lib.flow_context_local(given))), ffi.new("size_t *")
+    variables = local.copy() if isinstance(local, contextvars.Context) else contextvars.Context()
+    pairs = lib.flow_context_pairs(given, size)
+    variables.run(_pairs.set, ffi.unpack(pairs, size[0]))
+    return variables

@@ -12,9 +12,7 @@ class Feed:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._subscription: Any = None
-        self._port = pool_port()
-        self._token = self._port.listen(self._run)
-        writer.start_feed(self._port, self._token)
+        writer.start_feed(pool_port(), writer.listen(self._run))
 
     def subscribe_to(self, publisher: Any) -> None:
         try:
@@ -32,7 +30,7 @@ class Feed:
                     self._subscription.cancel()
                 else:
                     self._subscription = None
-                    self._port.forget(self._token)
+                    self._writer.stop_listening()
             except BaseException as error:  # rules 3.15 and 3.16 forbid it
                 self._writer.finish(error, abort=True)
 

@@ -22,7 +22,8 @@ class Run:
     def __init__(self, writer: Writer, port: LoopPort) -> None:
         self.writer = writer
         self._port = port
-        self._token = self._cancel_token = 0
+        self._token = 0
+        self._heeds_cancel = True
 
     async def demand(self) -> bool:
         """Wait for demand, letting the loop run at least once. False if the stream is over."""
@@ -37,12 +38,15 @@ class Run:
 
     def listen_for_cancel(self) -> None:
         self.task = cast("asyncio.Task[Any]", asyncio.current_task())
-        self._cancel_token = self._port.listen(self.task.cancel)
-        self.writer.watch_cancel(self._port, self._cancel_token)
+        self.writer.on_cancel(self._pass_cancel_to_loop)
+
+    def _pass_cancel_to_loop(self) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            self._port.loop.call_soon_threadsafe(lambda: self._heeds_cancel and self.task.cancel())
 
     def ignore_cancel(self) -> None:
         """Clean-up comes after this, so that a late cancel cannot cut it short."""
-        self._port.forget(self._cancel_token)
+        self._heeds_cancel = False
 
 
 async def _items_of(source: Any) -> AsyncIterable[object]:

@@ -1,12 +1,16 @@
 """The source's end of a stream."""
 
+import contextvars
+import functools
 import threading
 import weakref
+from collections.abc import Callable
 
 from .. import _native
 from .._core.ffi import lib
 from .._runtime.deadlock import Dependencies, Dependency
-from .._runtime.error_hook import report_after_cancel
+from .._runtime.error_hook import report, report_after_cancel
+from .._runtime.pool import pool_port
 from .._values.errors import to_address
 
 
@@ -17,6 +21,11 @@ class Writer(_native.Writer):
     is_replica = False  # one of several workers', which the first failure cancels
     _inputs: tuple[weakref.ref[_native.Reader], ...] = ()
 
+    _was_cancelled = False
+    _cancel_token = 0
+    _callbacks: list[Callable[[], object]] | None = None
+    _feed: Callable[[], object] | None = None
+
     def add_input(self, reader: _native.Reader, dependencies: Dependencies) -> None:
         """Make it a stage: its cancel or its failure cancels `reader`, and wakes a read."""
         self.follow(reader)
@@ -25,6 +34,50 @@ class Writer(_native.Writer):
 
     def is_over(self) -> bool:
         return self.wait(0) not in (lib.FLOW_OK, lib.FLOW_TIMEOUT)
+
+    def is_cancelled(self) -> bool:
+        return self._was_cancelled or self.wait(0) == lib.FLOW_CANCELLED
+
+    def listen(self, feed: Callable[[], object] | None = None) -> int:
+        """The core has one watch for cancel, so a feed and the callbacks share its token."""
+        self._feed = feed or self._feed
+        token: int = vars(self).setdefault("_cancel_token", pool_port().new_token())
+        return pool_port().listen(self._take_event, token)
+
+    def on_cancel(self, callback: Callable[[], object]) -> None:
+        """Run it once, on the pool, if the stream is cancelled or aborted; at once if it has been."""
+        vars(self).setdefault("_callbacks", []).append(callback)
+        if not self._cancel_token and not self.watch_cancel(pool_port(), self.listen()):
+            self.stop_listening()
+        if self.is_cancelled():
+            self._run_callbacks()
+
+    def _take_event(self) -> None:
+        feed = self._feed
+        if feed is None or (self._callbacks and self.is_cancelled()):
+            self._run_callbacks()
+        if feed is not None:
+            feed()
+
+    def _run_callbacks(self) -> None:
+        while True:
+            try:
+                callback = (self._callbacks or []).pop(0)
+            except IndexError:  # testing first would race with another thread's pop
+                return
+            try:
+                callback()
+            except BaseException as error:
+                report(error)
+
+    def stop_listening(self) -> None:
+        """A stream that ends before the event is taken must not keep a cancel from its callbacks."""
+        self._was_cancelled = self.is_cancelled()
+        if self._cancel_token:
+            if self._was_cancelled:
+                self._run_callbacks()
+            pool_port().forget(self._cancel_token)
+            self._callbacks, self._feed = [], None
 
     def finish(self, error: BaseException | None, *, abort: bool = False) -> None:
         """End the stream. To abort is to do so when the source does not know, which cancels it."""
@@ -36,6 +89,7 @@ class Writer(_native.Writer):
         """Finish and close, once the source has cleaned up."""
         try:
             self.finish(error)
+            self.stop_listening()
         finally:
             for reference in self._inputs if error is not None else ():
                 if reader := reference():  # which the error's traceback may keep
@@ -51,3 +105,22 @@ class _Current(threading.local):
 
 
 current = _Current()
+
+#: The stream or call that this code is working for.
+served = contextvars.ContextVar[Writer | None]("libflow.served", default=None)
+
+
+def on_cancel(callback: Callable[[], object]) -> None:
+    """Call `callback` as soon as the stream or call that this code serves is cancelled.
+
+    It runs once, on another thread, even while a step is busy. Outside a stream it never runs.
+    """
+    if not callable(callback):
+        raise TypeError(f"on_cancel needs a function, such as event.set, not {callback!r}")
+    if (writer := served.get()) is not None:
+        writer.on_cancel(functools.partial(contextvars.copy_context().run, callback))
+
+
+def cancelled() -> bool:
+    """Whether the stream or call that this code serves has been cancelled."""
+    return (writer := served.get()) is not None and writer.is_cancelled()

@@ -109,9 +109,27 @@ NATIVE(jlongArray, pipeNew, jbyteArray name) {
     return new_longs(env, (jlong[]){handle(writer), box(publisher)}, 2);
 }
 
-NATIVE(jlong, readerOpen, jlong publisher) {
+static flow_publisher *with_context(JNIEnv *env, jlong publisher, jbyteArray pairs) {
+    SCOPED char *copy = copy_bytes(env, pairs);
+    size_t size = pairs ? (size_t)(*env)->GetArrayLength(env, pairs) : 0;
+    return size && !copy ? NULL : flow_with_context(retained(publisher), copy, size);
+}
+
+NATIVE(jlong, publisherWithContext, jlong publisher, jbyteArray pairs) {
+    return box(with_context(env, publisher, pairs));
+}
+
+NATIVE(jbyteArray, contextPairs) {
+    size_t size;
+    const char *pairs = flow_context_pairs(flow_context_get(), &size);
+    return new_bytes(env, pairs, size);
+}
+
+NATIVE(jlong, readerOpen, jlong boxed, jbyteArray pairs) {
+    flow_publisher *publisher = with_context(env, boxed, pairs);
     flow_reader *reader;
-    flow_reader_open(unbox_publisher(publisher), NULL, FLOW_ON_REQUEST, &reader);
+    flow_reader_open(publisher, NULL, FLOW_ON_REQUEST, &reader);
+    flow_publisher_release(publisher);
     return handle(reader);
 }
 

@@ -167,3 +167,9 @@ NATIVE(jlongArray, errorGet, jlong error) {
                       handle(info->origin)};
     return new_longs(env, fields, LENGTH_OF(fields));
 }
+
+NATIVE(jbyteArray, errorDetails, jlong error) {
+    size_t size;
+    const void *details = flow_error_details(unbox_error(error), &size);
+    return new_bytes(env, details, size);
+}

@@ -15,6 +15,13 @@ NATIVE(jlong, limitWith, jlong publisher, jlong limiter) {
     return box(flow_limit_with(take_publisher(publisher), pointer(limiter)));
 }
 
+NATIVE(jlongArray, limiterRead, jlong limiter) {
+    flow_limiter_stats stats;
+    flow_limiter_read(pointer(limiter), &stats, sizeof stats);
+    jlong fields[] = {stats.running, stats.waiting, stats.rejected, stats.finished, stats.failed};
+    return new_longs(env, fields, LENGTH_OF(fields));
+}
+
 NATIVE(jlong, limiterShutdown, jlong limiter, jlong grace) {
     return box(flow_limiter_shutdown(pointer(limiter), grace));
 }

@@ -1,4 +1,4 @@
-/** Reactive Streams between the JVM, Python and native code, in one process. */
+/** Reactive Streams between the JVM, Python and native code. */
 module org.libflow {
   requires java.sql;
 

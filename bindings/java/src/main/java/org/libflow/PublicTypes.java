@@ -1,5 +1,7 @@
 package org.libflow;
 
+import java.util.Map;
+import org.libflow.calls.Caller;
 import org.libflow.runtime.Ref;
 import org.libflow.values.TensorData;
 import org.libflow.values.Wrappers;
@@ -11,7 +13,7 @@ final class PublicTypes extends Wrappers {
   @Override
   public Object wrap(Object inner) {
     if (inner instanceof Foreign object) {
-      return object.isArrow() ? new ArrowBatch(object) : new PythonObject(object, null);
+      return object.isArrow() ? new ArrowBatch(object) : new PythonObject(object, Caller.PLAIN);
     }
     return inner instanceof TensorData data
         ? new Tensor(data)
@@ -36,10 +38,10 @@ final class PublicTypes extends Wrappers {
 
   @Override
   public Throwable exception(
-      String type, String message, String trace, Throwable cause, Ref origin) {
+      String type, String message, String trace, Map<String, Object> attributes, Throwable cause, Ref origin) {
     return origin == null
         ? new StreamException(message).initCause(cause)
-        : new PythonException(type, message, trace, cause, origin);
+        : new PythonException(type, message, trace, attributes, cause, origin);
   }
 
   @Override

@@ -1,6 +1,14 @@
 package org.libflow;
 
 import java.nio.LongBuffer;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.libflow.calls.Caller;
+import org.libflow.hosting.Exit;
+import org.libflow.hosting.LogSink;
+import org.libflow.hosting.Resources;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,14 +35,17 @@ import org.libflow.values.Wrappers.Foreign;
 public final class Python implements AutoCloseable {
   private static final Duration CLOSE_GRACE = Duration.ofSeconds(1);
 
-  /** What {@link #load} has made in workers, perhaps only for its effects. */
-  private final List<PythonObject> loaded = new CopyOnWriteArrayList<>();
-
   private final PythonObject root;
 
-  private Python(Foreign root) {
-    long limiter = Core.limiterNew(0, Long.MAX_VALUE, Long.MAX_VALUE);
-    this.root = new PythonObject(root, new Ref(limiter, "limiter"));
+  /** What has been loaded in workers, perhaps only for its effects. */
+  private final List<PythonObject> loaded;
+
+  private final AtomicBoolean defersExit;
+
+  private Python(PythonObject root, List<PythonObject> loaded, AtomicBoolean defersExit) {
+    this.root = root;
+    this.loaded = loaded;
+    this.defersExit = defersExit;
   }
 
   /**
@@ -95,6 +106,40 @@ public final class Python implements AutoCloseable {
   }
 
   /**
+   * Calls a function without waiting. Cancelling the future, or its {@code orTimeout}, cancels the
+   * call, which Python sees through {@code libflow.on_cancel}.
+   *
+   * @param <T> the type of the result
+   * @param type what the result is converted to
+   * @param target such as {@code "text:count"}
+   * @param arguments any values or publishers, and then perhaps {@link Kwargs}
+   * @return its result, which is null for {@code None}
+   */
+  public <T> CompletableFuture<T> callAsync(Class<T> type, String target, Object... arguments) {
+    return root.callAsync(type, target, arguments);
+  }
+
+  /**
+   * Limits all the calls and subscriptions that are made through the result. A waiter holds no
+   * thread, and never starts if it is cancelled. One too many fails with {@link
+   * java.util.concurrent.RejectedExecutionException}.
+   *
+   * @param running how many may run at once
+   * @param waiting how many more may wait their turn
+   * @return the same Python, behind that limit
+   */
+  public Python limit(int running, int waiting) {
+    return new Python(root.limit(running, waiting), loaded, defersExit);
+  }
+
+  /** {@return counts of what was started through this, its objects and their limits} */
+  public Stats stats() {
+    try (Ref.Held limiter = root.caller.holdLimiter()) {
+      return new Stats(Core.limiterRead(limiter.object()), workers().stream().mapToLong(WorkerInfo::restarts).sum());
+    }
+  }
+
+  /**
    * Calls a function on the main thread of every worker, and again in each replacement. Without
    * workers it is one call.
    *
@@ -105,7 +150,11 @@ public final class Python implements AutoCloseable {
    * @throws WorkerLostException if a worker dies of it
    */
   public PythonObject load(String target, Object... arguments) {
-    PythonObject result = (PythonObject) root.await("load", target, arguments);
+    return keep(root.await("load", Object.class, target, arguments));
+  }
+
+  private PythonObject keep(Object made) {
+    PythonObject result = (PythonObject) made;
     if (!workers().isEmpty()) {
       loaded.add(result);
     }
@@ -145,8 +194,11 @@ public final class Python implements AutoCloseable {
    * @throws java.util.concurrent.CancellationException if this thread is interrupted
    */
   public void shutdown(Duration grace) {
-    Workers.shutDown(root.core.ref(), root.limiter, nanoseconds(grace, "the grace"));
+    Workers.shutDown(root.core.ref(), root.caller.outermost(), nanoseconds(grace, "the grace"));
     loaded.clear();
+    if (defersExit.getAndSet(false)) {
+      Exit.resume();
+    }
   }
 
   /** Shuts down, with a grace of one second. Closing twice is harmless. */
@@ -168,6 +220,9 @@ public final class Python implements AutoCloseable {
     private Path executable;
     private int workers;
     private long killAfter;
+    private Supplier<Map<String, String>> context;
+    private boolean stopsAtExit = true;
+    private boolean forwardsLogging;
 
     private Builder() {}
 
@@ -198,6 +253,49 @@ public final class Python implements AutoCloseable {
         }
         path.add(directory.toAbsolutePath().toString());
       }
+      return this;
+    }
+
+    /**
+     * Adds a folder of the class path to {@code sys.path}, unpacking it if it is in a jar.
+     *
+     * @param folder such as {@code "python"}, for {@code src/main/resources/python}
+     * @return this
+     * @throws IllegalArgumentException if there is none
+     */
+    public Builder resources(String folder) {
+      return path(Resources.find(folder).toArray(Path[]::new));
+    }
+
+    /**
+     * Gives each call and subscription a context, which Python reads with {@code libflow.context()}.
+     *
+     * @param supplier runs on the thread that calls or subscribes, each time
+     * @return this
+     */
+    public Builder context(Supplier<Map<String, String>> supplier) {
+      context = Objects.requireNonNull(supplier);
+      return this;
+    }
+
+    /**
+     * Sends Python's {@code logging} to the {@link System.Logger} of the same name.
+     *
+     * @return this
+     */
+    public Builder forwardLogging() {
+      forwardsLogging = true;
+      return this;
+    }
+
+    /**
+     * Says whether libflow cancels every stream as soon as the JVM begins to exit, as by default.
+     *
+     * @param stops false if the application drains its requests, and then calls {@link #shutdown}
+     * @return this
+     */
+    public Builder stopAtExit(boolean stops) {
+      stopsAtExit = stops;
       return this;
     }
 
@@ -237,10 +335,17 @@ public final class Python implements AutoCloseable {
      */
     public Python start() {
       Service.start();
-      return new Python(
-          workers == 0
-              ? Interpreter.start(executable, path)
-              : Workers.start(executable, path, workers, killAfter));
+      Foreign root = workers == 0 ? Interpreter.start(executable, path) : Workers.start(executable, path, workers, killAfter);
+      PythonObject handle = new PythonObject(root, Caller.withContext(context));
+      Python python = new Python(handle, new CopyOnWriteArrayList<>(), new AtomicBoolean(!stopsAtExit));
+      if (forwardsLogging) {
+        Object[] arguments = {new LogSink(), LogSink.defaultLevel()};
+        python.keep(new PythonObject(root, Caller.PLAIN).await("load", Object.class, "libflow._guest:forward_logging", arguments));
+      }
+      if (!stopsAtExit) {
+        Exit.defer();
+      }
+      return python;
     }
   }
 }

@@ -1,6 +1,10 @@
 package org.libflow;
 
+import java.lang.reflect.Type;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.libflow.calls.Caller;
 import org.libflow.calls.Client;
 import org.libflow.core.Core;
 import org.libflow.runtime.MemoryPressure;
@@ -16,21 +20,28 @@ import org.libflow.values.Wrappers.Foreign;
 public final class PythonObject implements AutoCloseable {
   final Foreign core;
 
-  /** Of the handle that it came from, whose shutdown then covers it; or null. */
-  final Ref limiter;
+  final Caller caller;
 
-  PythonObject(Foreign core, Ref limiter) {
+  PythonObject(Foreign core, Caller caller) {
     this.core = core;
-    this.limiter = limiter;
+    this.caller = caller;
   }
 
-  private CorePublisher open(String operation, Class<?> type, String name, Object[] arguments) {
-    return Client.publisher(core.ref(), limiter, operation, type, name, arguments);
+  private CorePublisher open(String operation, Type type, String name, Object[] arguments) {
+    return Client.publisher(core.ref(), caller, operation, type, name, arguments);
   }
 
-  Object await(String operation, String name, Object[] arguments) {
-    Object result = Client.await(open(operation, Object.class, name, arguments), Long.MAX_VALUE);
-    return result instanceof PythonObject object ? new PythonObject(object.core, limiter) : result;
+  /** An object that a handle's call returns belongs to that handle, whose shutdown then covers it. */
+  private Object adopt(Object result) {
+    return result instanceof PythonObject object ? new PythonObject(object.core, caller.unlimited()) : result;
+  }
+
+  Object await(String operation, Type type, String name, Object[] arguments) {
+    return adopt(Client.await(open(operation, type, name, arguments), Long.MAX_VALUE));
+  }
+
+  private CompletableFuture<?> async(Type type, String method, Object[] arguments) {
+    return Client.async(open("call", type, method, arguments), this::adopt);
   }
 
   /**
@@ -41,7 +52,75 @@ public final class PythonObject implements AutoCloseable {
    * @return its result, or null for {@code None}
    */
   public Object call(String method, Object... arguments) {
-    return await("call", method, arguments);
+    return await("call", Object.class, method, arguments);
+  }
+
+  /**
+   * Calls a method without waiting, as {@link Python#callAsync} calls a function.
+   *
+   * @param <T> the type of the result
+   * @param type what the result is converted to
+   * @param method its name
+   * @param arguments any values, and then perhaps {@link Kwargs}
+   * @return its result
+   */
+  @SuppressWarnings("unchecked")
+  public <T> CompletableFuture<T> callAsync(Class<T> type, String method, Object... arguments) {
+    return (CompletableFuture<T>) async(type, method, arguments);
+  }
+
+  /**
+   * Views the object as an interface, whose {@code maxTokens} is Python's {@code max_tokens}.
+   *
+   * <p>A method that returns a publisher or a {@code Stream} streams, and one that returns a future
+   * does not wait. Results and items convert to the declared types. This itself waits for Python.
+   *
+   * @param <T> the interface
+   * @param type the interface
+   * @return its implementation
+   * @throws IllegalArgumentException if a method has no counterpart that takes as many arguments
+   */
+  public <T> T as(Class<T> type) {
+    return Implementation.of(type, new Methods());
+  }
+
+  private final class Methods implements Implementation.Target {
+    @Override
+    public List<?> describe(Object[] methods) {
+      return (List<?>) new PythonObject(core, Caller.PLAIN).await("describe", Object.class, "as", methods);
+    }
+
+    @Override
+    public Source<?> publisher(Type type, String method, Object[] arguments) {
+      return new Source<>(open("publish", type, method, arguments));
+    }
+
+    @Override
+    public CompletableFuture<?> callAsync(Type type, String method, Object[] arguments) {
+      return async(type, method, arguments);
+    }
+
+    @Override
+    public Object call(Type type, String method, Object[] arguments) {
+      return await("call", type, method, arguments);
+    }
+
+    @Override
+    public String toString() {
+      return PythonObject.this.toString();
+    }
+  }
+
+  /**
+   * Limits all the calls and subscriptions that are made through the result, as {@link
+   * Python#limit} does.
+   *
+   * @param running how many may run at once
+   * @param waiting how many more may wait their turn
+   * @return the same Python object, behind that limit
+   */
+  public PythonObject limit(int running, int waiting) {
+    return new PythonObject(core, caller.limited(running, waiting));
   }
 
   /**

@@ -1,6 +1,10 @@
 package org.libflow;
 
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.libflow.streams.BlockingReader;
+import org.libflow.values.Contexts;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import org.libflow.core.Core;
@@ -52,7 +56,7 @@ public final class Source<T> implements Flow.Publisher<T> {
    */
   public Source<T> executor(Executor executor) {
     return new Source<>(
-        new CorePublisher(core.ref(), core.type(), Objects.requireNonNull(executor)));
+        new CorePublisher(core.ref(), core.type(), Objects.requireNonNull(executor), core.context()));
   }
 
   /**
@@ -68,6 +72,29 @@ public final class Source<T> implements Flow.Publisher<T> {
     }
   }
 
+  /**
+   * Adds to the context of each subscription, which its source reads with {@code libflow.context()}.
+   *
+   * @param values such as a trace's id
+   * @return a publisher with that context
+   */
+  public Source<T> context(Map<String, String> values) {
+    try (Ref.Held publisher = core.ref().hold()) {
+      return derived(Core.publisherWithContext(publisher.object(), Contexts.toPairs(values)));
+    }
+  }
+
+  /**
+   * Subscribes, and gives the items to a thread that waits for them, one window behind the source.
+   * The stream throws the source's error, or {@code CancellationException} after an interrupt.
+   *
+   * @return a stream to close, which cancels
+   */
+  @SuppressWarnings("unchecked")
+  public Stream<T> stream() {
+    return (Stream<T>) BlockingReader.open(core);
+  }
+
   @Override
   public void subscribe(Flow.Subscriber<? super T> subscriber) {
     Objects.requireNonNull(subscriber, "rule 1.9: the subscriber is null");
@@ -81,8 +108,7 @@ public final class Source<T> implements Flow.Publisher<T> {
   }
 
   private Source<T> derived(long publisher) {
-    return new Source<>(
-        new CorePublisher(new Ref(publisher, Ref.PUBLISHER), core.type(), core.executor()));
+    return new Source<>(core.followedBy(publisher));
   }
 
   private static long atLeastOne(long value, String what) {

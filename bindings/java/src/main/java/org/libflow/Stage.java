@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.libflow.core.Core;
 import org.libflow.streams.Delivery;
 import org.libflow.streams.Feed;
+import org.libflow.streams.Readers;
 import org.libflow.streams.Writer;
 import org.libflow.values.Wrappers.CorePublisher;
 
@@ -73,16 +74,10 @@ public final class Stage<I, O> implements Flow.Processor<I, O> {
       source = output;
       output = null;
     }
-    CorePublisher stream = source == null ? refusal() : source.core;
+    CorePublisher stream = source == null ? Readers.failed(used()) : source.core;
     Delivery delivery = new Delivery(stream, 0);
     stream.ref().close();
     delivery.start(subscriber, null);
-  }
-
-  private static CorePublisher refusal() {
-    long[] ends = Core.pipeNew(Core.utf8("a used processor"));
-    new Writer(Core.allocated(ends[0])).end(used());
-    return new CorePublisher(ends[1], Object.class);
   }
 
   private static IllegalStateException used() {

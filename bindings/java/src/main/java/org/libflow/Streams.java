@@ -7,6 +7,8 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import org.libflow.values.Contexts;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.libflow.core.Core;
@@ -119,6 +121,16 @@ public final class Streams {
       streams.add(new Info(fields));
     }
     return streams;
+  }
+
+  /**
+   * Tells Java code that another runtime has called, or subscribed to, whom it is working for.
+   *
+   * @return the context of that call or subscription; empty on any thread but libflow's
+   */
+  public static Map<String, String> context() {
+    Library.load();
+    return Contexts.current();
   }
 
   /**

@@ -1,6 +1,10 @@
 package org.libflow.calls;
 
+import java.lang.reflect.Type;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import org.libflow.values.Types;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
@@ -23,23 +27,15 @@ import org.libflow.values.Wrappers.Keywords;
 public final class Client {
   private Client() {}
 
-  /** {@code limiter} may be null. */
   public static CorePublisher publisher(
-      Ref receiver,
-      Ref limiter,
-      String operation,
-      Class<?> type,
-      String name,
-      Object... arguments) {
+      Ref receiver, Caller caller, String operation, Type type, String name, Object... arguments) {
     Objects.requireNonNull(type, "the item type is null; Object.class accepts any");
-    long call = open(receiver, operation, name, arguments);
-    call = operation.equals("load") ? Core.workersLoad(call) : call;
-    call = operation.equals("map") ? Core.workersMap(call) : call;
-    if (limiter == null) {
-      return new CorePublisher(call, type);
-    }
-    try (Ref.Held held = limiter.hold()) {
-      return new CorePublisher(Core.limitWith(call, held.object()), type);
+    try (Ref.Held limiter = caller.holdLimiter()) {
+      long call = open(receiver, operation, name, arguments);
+      call = operation.equals("load") ? Core.workersLoad(call) : call;
+      call = operation.equals("map") ? Core.workersMap(call) : call;
+      call = limiter.object() == 0 ? call : Core.limitWith(call, limiter.object());
+      return new CorePublisher(new Ref(call, Ref.PUBLISHER), type, null, caller.context());
     }
   }
 
@@ -99,7 +95,7 @@ public final class Client {
   }
 
   public static Object call(long nanoseconds, Ref receiver, String name, Object... arguments) {
-    return await(publisher(receiver, null, "call", Object.class, name, arguments), nanoseconds);
+    return await(publisher(receiver, Caller.PLAIN, "call", Object.class, name, arguments), nanoseconds);
   }
 
   /** Takes a publisher that only ends. */
@@ -111,10 +107,8 @@ public final class Client {
    * Takes {@code call}. Waits in Java, where an interrupt works and no virtual thread is pinned.
    */
   public static Object await(CorePublisher call, long nanoseconds) {
-    Delivery delivery = new Delivery(call, Decoder.RESULT_DEPTH);
-    call.ref().close();
     Reply reply = new Reply();
-    delivery.start(reply, null);
+    Delivery delivery = start(call, reply);
     try {
       if (!reply.done.await(nanoseconds, TimeUnit.NANOSECONDS)) {
         delivery.cancel();
@@ -133,7 +127,35 @@ public final class Client {
     return reply.result;
   }
 
-  private static final class Reply implements Flow.Subscriber<Object> {
+  /** Takes {@code call}. However the future ends, the call ends with it. */
+  public static CompletableFuture<Object> async(CorePublisher call, UnaryOperator<Object> finish) {
+    CompletableFuture<Object> future = new CompletableFuture<>();
+    Reply reply =
+        new Reply() {
+          @Override
+          void end() {
+            if (error == null) {
+              future.complete(finish.apply(result));
+            } else {
+              future.completeExceptionally(error);
+            }
+          }
+        };
+    Delivery delivery = start(call, reply);
+    future.whenComplete((result, error) -> delivery.cancel());
+    return future;
+  }
+
+  /** The call's type is that of its result. */
+  private static Delivery start(CorePublisher call, Reply reply) {
+    Type wrapped = call.type() == Object.class ? Object.class : Types.listOf(call.type());
+    Delivery delivery = new Delivery(call.withType(wrapped), Decoder.RESULT_DEPTH);
+    call.ref().close();
+    delivery.start(reply, null);
+    return delivery;
+  }
+
+  private static class Reply implements Flow.Subscriber<Object> {
     final CountDownLatch done = new CountDownLatch(1);
     Object result;
     Throwable error;
@@ -151,11 +173,15 @@ public final class Client {
     @Override
     public void onError(Throwable failure) {
       error = failure;
-      done.countDown();
+      end();
     }
 
     @Override
     public void onComplete() {
+      end();
+    }
+
+    void end() {
       done.countDown();
     }
   }

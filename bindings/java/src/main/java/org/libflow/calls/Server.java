@@ -12,6 +12,7 @@ import org.libflow.streams.Writer;
 import org.libflow.values.Decoder;
 import org.libflow.values.Encoder;
 import org.libflow.values.Publishers;
+import org.libflow.values.Records;
 import org.libflow.values.Refusal;
 import org.libflow.values.Wrappers;
 import org.libflow.values.Wrappers.CorePublisher;
@@ -71,6 +72,7 @@ public final class Server implements LentObject.Handler {
         reply(Members.namesConstructor(name) ? new Encoder.Opaque(result) : result, writer);
       }
       case "get" -> reply(Members.get(name), writer);
+      case "fields" -> reply(Records.fieldsOf(receiver), writer);
       case "subscribe" -> subscribe(receiver, arguments.get(0), writer);
       case "extend" -> {
         ClassLoaders.extend(arguments);

@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 public final class Core {
   public static final int OK = 0;
   public static final int TIMEOUT = 1;
+  public static final int END = 3;
   public static final int CANCELLED = 4;
   public static final int FAILED = 5;
   public static final int EINVAL = -1;
@@ -80,7 +81,7 @@ public final class Core {
   /** The JVM allocates when it links a native method, and a stream must end on a full heap too. */
   public static void linkEndings() {
     long[] ends = pipeNew(utf8("start-up"));
-    long reader = allocated(readerOpen(allocated(ends[1])));
+    long reader = allocated(readerOpen(allocated(ends[1]), null));
     writerFinish(ends[0], 0, errorNoMemory(), false);
     writerClose(ends[0]);
     feedClose(0);
@@ -140,6 +141,8 @@ public final class Core {
   /** Code, message, type, trace, a new reference to the cause, and the origin. */
   public static native long[] errorGet(long error);
 
+  public static native byte[] errorDetails(long error);
+
   public static native long publisherOnPort(
       byte[] name, long source, byte[] call, int size, long[] objects, int objectCount);
 
@@ -151,6 +154,10 @@ public final class Core {
 
   public static native long publisherLimit(long publisher, long count);
 
+  public static native long publisherWithContext(long publisher, byte[] pairs);
+
+  public static native byte[] contextPairs();
+
   public static native long publisherAdopt(long raw);
 
   public static native long publisherExport(long publisher);
@@ -158,7 +165,8 @@ public final class Core {
   /** A writer and its publisher. */
   public static native long[] pipeNew(byte[] name);
 
-  public static native long readerOpen(long publisher);
+  /** Adds {@code pairs} to the context, unless they are null. */
+  public static native long readerOpen(long publisher, byte[] pairs);
 
   /** How many items were taken, or a negated status. */
   public static native int readerTake(long reader, long[] items, long timeout);
@@ -211,6 +219,9 @@ public final class Core {
 
   /** Takes {@code publisher}. */
   public static native long limitWith(long publisher, long limiter);
+
+  /** Running, waiting, rejected, finished and failed. */
+  public static native long[] limiterRead(long limiter);
 
   public static native long limiterShutdown(long limiter, long grace);
 

@@ -1,6 +1,7 @@
 package org.libflow.hosting;
 
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.libflow.core.Core;
 import org.libflow.streams.Delivery;
 
@@ -12,6 +13,9 @@ public final class Exit extends Thread {
   private static final long PYTHON_SHARE = GRACE / 5;
 
   private static final Exit HOOK = new Exit();
+
+  /** How many handles have taken shutting down upon themselves, and have yet to do it. */
+  private static final AtomicInteger deferrals = new AtomicInteger();
 
   private Exit() {
     super("libflow-exit");
@@ -33,8 +37,30 @@ public final class Exit extends Thread {
     }
   }
 
+  /** Keeps the hook from doing anything, until a matching {@link #resume}. */
+  public static void defer() {
+    deferrals.incrementAndGet();
+  }
+
+  /** If the JVM is exiting, the hook may have had its turn, so the last caller does its work. */
+  public static void resume() {
+    if (deferrals.decrementAndGet() == 0) {
+      try {
+        Runtime.getRuntime().removeShutdownHook(new Thread());
+      } catch (IllegalStateException shuttingDown) {
+        stopEverything();
+      }
+    }
+  }
+
   @Override
   public void run() {
+    if (deferrals.get() == 0) {
+      stopEverything();
+    }
+  }
+
+  private static void stopEverything() {
     long deadline = System.nanoTime() + GRACE;
     Delivery.signalsExit = true;
     // Each class loader has a hook, which must not cancel another's call to the exit handlers.
@@ -43,5 +69,6 @@ public final class Exit extends Thread {
       Core.waitIdle(Math.max(deadline - PYTHON_SHARE - System.nanoTime(), 0));
       Interpreter.runExitHandlers(deadline - System.nanoTime());
     }
+    Resources.deleteAll();
   }
 }

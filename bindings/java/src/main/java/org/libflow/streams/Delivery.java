@@ -42,9 +42,7 @@ public final class Delivery implements Flow.Subscription, Port.Listener, Runnabl
     this.type = publisher.type();
     this.executor = publisher.executor();
     this.depth = depth;
-    try (Ref.Held held = publisher.ref().hold()) {
-      reader = Core.allocated(Core.readerOpen(held.object()));
-    }
+    this.reader = Readers.open(publisher);
   }
 
   /** {@code follower}, unless it is null, ends as this does, after the last signal. */

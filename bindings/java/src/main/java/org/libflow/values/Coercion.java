@@ -60,7 +60,7 @@ public final class Coercion {
       return "; wrap it in libflow.publisher";
     }
     boolean isUsersClass = target.getClassLoader() != null && !target.isEnum();
-    return value instanceof Map<?, ?> && isUsersClass ? "; only a record can be made of a Map" : "";
+    return value instanceof Map<?, ?> && isUsersClass ? "; only a record, a bean or a Kotlin data class can be made of a Map" : "";
   }
 
   public static String describe(Object value) {
@@ -108,7 +108,7 @@ public final class Coercion {
       return ByteBuffer.wrap(bytes);
     } else if (inner instanceof TensorData tensor && tensor.fits(target)) {
       tensor.isReplaced = true;
-      return tensor.toArray(target);
+      return tensor.toNestedArray(target);
     }
     return null;
   }
@@ -203,7 +203,7 @@ public final class Coercion {
 
   private static Object fromMap(Map<?, ?> map, Type type, Class<?> target) {
     if (!target.isInstance(map)) {
-      return target.isRecord() ? Records.fromMap(map, type, Coercion::to) : null;
+      return Records.fromMap(map, type, Coercion::to);
     }
     Type keys = Types.argumentOf(type, 0);
     Type values = Types.argumentOf(type, 1);

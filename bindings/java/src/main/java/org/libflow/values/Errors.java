@@ -3,7 +3,9 @@ package org.libflow.values;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -80,10 +82,19 @@ public final class Errors {
       String type = Core.string(fields[2]);
       if (fields[5] != 0) {
         Ref origin = new Ref(Core.objectRetain(error), "error");
-        return Wrappers.installed.exception(type, message, Core.string(fields[3]), cause, origin);
+        return Wrappers.installed.exception(type, message, Core.string(fields[3]), attributesOf(error), cause, origin);
       }
       return byCode((int) fields[0], type.isEmpty() ? message : type + ": " + message, cause);
     }
+  }
+
+  private static Map<String, Object> attributesOf(long error) {
+    byte[] details = Core.errorDetails(error);
+    Map<String, Object> attributes = new LinkedHashMap<>();
+    if (details.length > 0 && Decoder.standalone(details) instanceof Map<?, ?> all && all.get("attributes") instanceof Map<?, ?> found) {
+      found.forEach((name, value) -> attributes.put(name.toString(), value));
+    }
+    return attributes;
   }
 
   private static Throwable byCode(int code, String message, Throwable cause) {
@@ -94,7 +105,7 @@ public final class Errors {
       case Core.CANCELLED, Core.EEXITING -> new CancellationException(message).initCause(cause);
       case Core.EREJECTED -> new RejectedExecutionException(message, cause);
       case Core.ELOST -> Wrappers.installed.workerLost(message, cause);
-      default -> Wrappers.installed.exception(null, message, null, cause, null);
+      default -> Wrappers.installed.exception(null, message, null, null, cause, null);
     };
   }
 

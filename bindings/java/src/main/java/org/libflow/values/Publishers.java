@@ -42,11 +42,14 @@ public final class Publishers {
   }
 
   public static boolean isPublisher(Object value) {
-    return value instanceof Flow.Publisher<?>
-        || supertypeNamed(value.getClass(), PUBLISHER) != null;
+    return isPublisherClass(value.getClass());
   }
 
-  static boolean isPublisherType(Class<?> type) {
+  public static boolean isPublisherClass(Class<?> type) {
+    return Flow.Publisher.class.isAssignableFrom(type) || supertypeNamed(type, PUBLISHER) != null;
+  }
+
+  public static boolean isPublisherType(Class<?> type) {
     return type == Flow.Publisher.class || type.getName().equals(PUBLISHER);
   }
 
@@ -59,7 +62,7 @@ public final class Publishers {
   }
 
   /** As a parameter of type {@code target} wants it, or null. */
-  static Object as(Object source, Class<?> target) {
+  public static Object as(Object source, Class<?> target) {
     if (target.getName().equals(PUBLISHER)) {
       return adapt(target, "toPublisher", Flow.Publisher.class, source);
     }

@@ -1,54 +1,20 @@
 package org.libflow.values;
 
 import java.lang.reflect.AccessibleObject;
-import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
+import org.libflow.values.Layout.Slot;
 
-/** Records to and from maps. */
-final class Records {
-  private record Layout(String[] names, Type[] types, Method[] accessors, Constructor<?> make) {}
-
-  private static final ClassValue<Layout> LAYOUTS =
-      new ClassValue<>() {
-        @Override
-        protected Layout computeValue(Class<?> type) {
-          return layOut(type);
-        }
-      };
-
+/** Records, Kotlin data classes and beans, to and from maps. */
+public final class Records {
   private Records() {}
-
-  private static Layout layOut(Class<?> type) {
-    RecordComponent[] parts = type.getRecordComponents();
-    int count = parts.length;
-    Class<?>[] erased = new Class<?>[count];
-    String[] names = new String[count];
-    Type[] types = new Type[count];
-    Method[] accessors = new Method[count];
-    for (int i = 0; i < count; i++) {
-      erased[i] = parts[i].getType();
-      names[i] = parts[i].getName();
-      types[i] = parts[i].getGenericType();
-      accessors[i] = opened(parts[i].getAccessor());
-    }
-    try {
-      return new Layout(names, types, accessors, opened(type.getDeclaredConstructor(erased)));
-    } catch (NoSuchMethodException impossible) {
-      throw new AssertionError("every record has a canonical constructor", impossible);
-    }
-  }
-
-  private static <T extends AccessibleObject> T opened(T member) {
-    member.trySetAccessible();
-    return member;
-  }
 
   private static Refusal refusal(Class<?> type, ReflectiveOperationException failure) {
     return new Refusal(
@@ -57,48 +23,67 @@ final class Records {
             : type.getName() + " is not accessible; open its package to org.libflow");
   }
 
-  static Map<String, Object> fieldsOf(Record record) {
-    Layout layout = LAYOUTS.get(record.getClass());
+  public static Map<String, Object> fieldsOf(Object value) {
     Map<String, Object> fields = new LinkedHashMap<>();
     try {
-      for (int i = 0; i < layout.names.length; i++) {
-        fields.put(layout.names[i], layout.accessors[i].invoke(record));
+      for (Map.Entry<String, AccessibleObject> each : Layout.of(value.getClass()).getters.entrySet()) {
+        fields.put(each.getKey(), each.getValue() instanceof Field field ? field.get(value) : ((Method) each.getValue()).invoke(value));
       }
     } catch (ReflectiveOperationException failure) {
-      throw refusal(record.getClass(), failure);
+      throw refusal(value.getClass(), failure);
     }
     return fields;
   }
 
+  /** Null if a map cannot make one. */
   static Object fromMap(Map<?, ?> map, Type generic, BiFunction<Object, Type, Object> convert) {
     Class<?> type = Types.erase(generic);
-    Layout layout = LAYOUTS.get(type);
-    Object[] values = new Object[layout.names.length];
-    for (int i = 0; i < values.length; i++) {
-      String name = layout.names[i];
-      if (!map.containsKey(name)) {
-        throw new Refusal("field '" + name + "' of " + type.getSimpleName() + " is missing");
+    Layout layout = Layout.of(type);
+    if (layout.constructor == null) {
+      return null;
+    }
+    Object[] values = new Object[layout.slots.size()];
+    int count = 0;
+    for (Slot slot : layout.slots.values()) {
+      String key = keyOf(slot, map);
+      if (!map.containsKey(key)) {
+        throw new Refusal("field '" + slot.name() + "' of " + type.getSimpleName() + " is missing");
       }
       try {
-        values[i] = convert.apply(map.get(name), Types.resolve(layout.types[i], generic));
+        values[count++] = convert.apply(map.get(key), Types.resolve(slot.type(), generic));
       } catch (Refusal refusal) {
-        throw refusal.at(name);
+        throw refusal.at(key);
       }
     }
-    if (map.size() > values.length) {
-      Object extra =
-          map.keySet().stream()
-              .filter(key -> !Arrays.asList(layout.names).contains(key))
-              .map(Refusal::brief)
-              .findFirst()
-              .orElseThrow();
-      throw new Refusal(
-          type.getSimpleName() + " has no field for " + extra + "; add it, or ask for a Map");
+    if (map.size() > count) {
+      Set<?> extra = new LinkedHashSet<>(map.keySet());
+      layout.slots.values().forEach(slot -> extra.remove(keyOf(slot, map)));
+      throw new Refusal(type.getSimpleName() + " has no field for " + Refusal.brief(extra.iterator().next()) + "; add it, or ask for a Map");
     }
     try {
-      return layout.make.newInstance(values);
+      return make(layout, values);
     } catch (ReflectiveOperationException failure) {
       throw refusal(type, failure);
     }
+  }
+
+  private static String keyOf(Slot slot, Map<?, ?> map) {
+    return map.containsKey(slot.name()) ? slot.name() : slot.snakeName();
+  }
+
+  private static Object make(Layout layout, Object[] values) throws ReflectiveOperationException {
+    if (layout.constructor.getParameterCount() == values.length) {
+      return layout.constructor.newInstance(values);
+    }
+    Object bean = layout.constructor.newInstance();
+    int index = 0;
+    for (Slot slot : layout.slots.values()) {
+      if (slot.setter() instanceof Field field) {
+        field.set(bean, values[index++]);
+      } else {
+        ((Method) slot.setter()).invoke(bean, values[index++]);
+      }
+    }
+    return bean;
   }
 }

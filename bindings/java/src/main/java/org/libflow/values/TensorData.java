@@ -153,7 +153,34 @@ public final class TensorData {
   }
 
   boolean fits(Class<?> arrayType) {
-    return ARRAYS.get(arrayType) == dtype && shape.length == 1;
+    Class<?> row = rowOf(arrayType);
+    return row != null && shape.length > 0 && ARRAYS.get(row) == dtype;
+  }
+
+  /** The type of its innermost arrays, or null if it has too few axes. */
+  private Class<?> rowOf(Class<?> arrayType) {
+    for (int axis = 1; axis < shape.length && arrayType != null; axis++) {
+      arrayType = arrayType.getComponentType();
+    }
+    return arrayType;
+  }
+
+  /** For a type that it fits. */
+  Object toNestedArray(Class<?> type) {
+    Object flat = toArray(rowOf(type));
+    return shape.length == 1 ? flat : nest(flat, type, 0, 0);
+  }
+
+  private Object nest(Object flat, Class<?> type, int axis, int index) {
+    int length = Math.toIntExact(shape[axis]);
+    Object array = Array.newInstance(type.getComponentType(), length);
+    if (axis == shape.length - 1) {
+      System.arraycopy(flat, index * length, array, 0, length);
+    }
+    for (int i = 0; axis < shape.length - 1 && i < length; i++) {
+      Array.set(array, i, nest(flat, type.getComponentType(), axis + 1, index * length + i));
+    }
+    return array;
   }
 
   public synchronized Object toArray(Class<?> type) {

@@ -18,7 +18,11 @@ public final class Types {
 
   private Types() {}
 
-  static Class<?> erase(Type type) {
+  public static Type listOf(Type element) {
+    return new Parameterized(List.class, new Type[] {element}, null);
+  }
+
+  public static Class<?> erase(Type type) {
     if (type instanceof Class<?> plain) {
       return plain;
     } else if (type instanceof ParameterizedType generic) {
@@ -31,7 +35,7 @@ public final class Types {
     return erase(((TypeVariable<?>) type).getBounds()[0]);
   }
 
-  static Type argumentOf(Type type, int index) {
+  public static Type argumentOf(Type type, int index) {
     if (type instanceof WildcardType wildcard) {
       return argumentOf(wildcard.getUpperBounds()[0], index);
     }

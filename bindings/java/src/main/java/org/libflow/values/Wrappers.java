@@ -3,6 +3,7 @@ package org.libflow.values;
 import java.lang.reflect.Type;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.libflow.runtime.Ref;
 
 /** The public types, which lie above every layer. Each wraps one of this layer's. */
@@ -24,15 +25,20 @@ public abstract class Wrappers {
     }
   }
 
-  /** A publisher of the core's, with the type of its items and where they are delivered. */
-  public record CorePublisher(Ref ref, Type type, Executor executor) {
+  /** A publisher of the core's, and the type of its items. The last two may be null. */
+  public record CorePublisher(Ref ref, Type type, Executor executor, Supplier<Map<String, String>> context) {
     /** Takes {@code publisher}. */
     public CorePublisher(long publisher, Type type) {
-      this(new Ref(publisher, Ref.PUBLISHER), type, null);
+      this(new Ref(publisher, Ref.PUBLISHER), type, null, null);
     }
 
     public CorePublisher withType(Type itemType) {
-      return new CorePublisher(ref, itemType, executor);
+      return new CorePublisher(ref, itemType, executor, context);
+    }
+
+    /** Takes {@code stage}, and gives it these settings. */
+    public CorePublisher followedBy(long stage) {
+      return new CorePublisher(new Ref(stage, Ref.PUBLISHER), type, executor, context);
     }
   }
 
@@ -47,7 +53,7 @@ public abstract class Wrappers {
 
   /** An error of another runtime's if it has an {@code origin}, and else of native code. */
   public abstract Throwable exception(
-      String type, String message, String trace, Throwable cause, Ref origin);
+      String type, String message, String trace, Map<String, Object> attributes, Throwable cause, Ref origin);
 
   public abstract Throwable workerLost(String message, Throwable cause);
 

@@ -1,0 +1,43 @@
+package org.libflow.values;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.libflow.core.Core;
+
+/** A subscription's map of text, to and from the core's pairs. */
+public final class Contexts {
+  private Contexts() {}
+
+  /** Null is as good as empty. */
+  public static byte[] toPairs(Map<String, String> values) {
+    StringBuilder pairs = new StringBuilder();
+    for (Map.Entry<String, String> each : (values == null ? Map.<String, String>of() : values).entrySet()) {
+      if (!isText(each.getKey()) || !isText(each.getValue())) {
+        throw new IllegalArgumentException("a context maps text to text, with no null or NUL; look at " + each.getKey());
+      }
+      pairs.append(each.getKey()).append('\0').append(each.getValue()).append('\0');
+    }
+    try {
+      return Encoder.utf8(pairs.toString());
+    } catch (Refusal refusal) {
+      throw refusal.in("the context");
+    }
+  }
+
+  private static boolean isText(String text) {
+    return text != null && text.indexOf(0) < 0;
+  }
+
+  /** Of what this thread is working for. */
+  public static Map<String, String> current() {
+    String[] words = new String(Core.contextPairs(), UTF_8).split("\0", -1);
+    Map<String, String> values = new LinkedHashMap<>();
+    for (int i = 1; i < words.length; i += 2) {
+      values.put(words[i - 1], words[i]);
+    }
+    return Collections.unmodifiableMap(values);
+  }
+}
