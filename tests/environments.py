@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from support import BUILD, ROOT, exclusive, run
+from support import BUILD, ROOT, exclusive, is_stale, run
 
 LONG = {"seconds": 1500}
 
@@ -31,14 +31,21 @@ def virtual(name, *packages, base=sys.executable):
     return _make(name, " ".join(packages), create)
 
 
-def conda(name, *packages):
+def conda(name, *packages, pip=()):
     def create(home):
         run("micromamba", "create", "-yp", home, "-c", "conda-forge", *packages, **LONG)
+        if pip:
+            _install(home / "bin/python", *pip)
 
-    return _make(name, " ".join(packages), create)
+    return _make(name, " ".join([*packages, *pip]), create)
 
 
 def with_libflow(python):
-    """Installs the checkout's own, afresh."""
-    _install(python, ROOT)
+    """Installs the checkout's own, unless it has not changed."""
+    installed = python.parents[1] / "libflow.installed"
+    sources = [file for folder in ("libflow", "bindings") for file in (ROOT / folder).rglob("*")]
+    with exclusive(python.parents[1].name):
+        if is_stale(installed, *sources):
+            _install(python, ROOT)
+            installed.touch()
     return python

@@ -42,7 +42,7 @@ class Child:
     def output(self):
         return Path(self._log.name).read_text(errors="replace")
 
-    def wait_for(self, pattern):
+    def wait_for(self, pattern, seconds=support.DEADLINE):
         def match():
             is_running = self.process.poll() is None
             found = re.search(pattern, self.output, re.MULTILINE)
@@ -50,7 +50,7 @@ class Child:
             return found
 
         try:
-            return support.wait_until(match)
+            return support.wait_until(match, seconds)
         except AssertionError as failure:
             raise AssertionError(f"no {pattern!r} in:\n{self.output[-5000:]}") from failure
 

@@ -110,7 +110,7 @@ def java_project(directory, *uses):
         entries = [classes, *(entry for used in uses for entry in used), *libraries, JAR]
         classpath = list(dict.fromkeys(map(str, entries)))
         files = [file for file in source.rglob("*.java") if file.name != "module-info.java"]
-        if is_stale(built, JAR, *files):
+        if is_stale(built, JAR, *files, *source.glob("src/main/resources/**/*")):
             shutil.rmtree(classes, ignore_errors=True)
             flags = (
                 "--release=17",

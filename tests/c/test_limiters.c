@@ -62,7 +62,8 @@ TEST(a_shutdown_covers_its_own_streams_and_its_childrens_alone) {
 }
 
 TEST(one_call_after_another_is_never_rejected_and_each_is_counted) {
-    flow_object *parent = flow_limiter_new(NULL, INT64_MAX, 0), *limiter = flow_limiter_new(parent, 1, 0);
+    flow_object *parent = flow_limiter_new(NULL, INT64_MAX, 0),
+                *limiter = flow_limiter_new(parent, 1, 0);
     for (int round = 0; round < 1000; round++) {
         expect_completion(read_from(flow_limit_with(flow_empty(), limiter), NULL, FLOW_READ_AHEAD));
         expect_refusal(flow_limit_with(flow_failed(boom()), limiter), FLOW_FAILED, "boom");
@@ -70,7 +71,8 @@ TEST(one_call_after_another_is_never_rejected_and_each_is_counted) {
     flow_reader *running = open_endless(limiter);
     expect_integers(running, 0, 1);
     expect_refusal(endless(limiter), FLOW_EREJECTED, "try again later");
-    flow_limiter_stats stats, expected = {.running = 1, .rejected = 1, .finished = 1000, .failed = 1000};
+    flow_limiter_stats stats,
+        expected = {.running = 1, .rejected = 1, .finished = 1000, .failed = 1000};
     flow_limiter_read(parent, &stats, sizeof stats);
     assert_memory_equal(&stats, &expected, sizeof stats);
     flow_reader_close(running);
@@ -88,8 +90,10 @@ static flow_error *tell_context(void *unused, flow_writer *writer) {
 TEST(a_context_reaches_a_source_that_had_to_wait) {
     flow_object *limiter = flow_limiter_new(NULL, 1, 1);
     flow_reader *running = open_endless(limiter);
-    flow_publisher *inner = flow_with_context(flow_produce("tell", tell_context, NULL, NULL), "b\0002", 4);
-    flow_reader *reader = read_from(flow_with_context(flow_limit_with(inner, limiter), "a\0001", 4), NULL, FLOW_READ_AHEAD);
+    flow_publisher *inner =
+        flow_with_context(flow_produce("tell", tell_context, NULL, NULL), "b\0002", 4);
+    flow_reader *reader = read_from(flow_with_context(flow_limit_with(inner, limiter), "a\0001", 4),
+                                    NULL, FLOW_READ_AHEAD);
     assert_null(flow_context_get());
     flow_reader_close(running);
     flow_item item = take_item(reader);

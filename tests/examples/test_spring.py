@@ -1,52 +1,25 @@
-"""examples/spring: a Python model's tokens as server-sent events."""
+"""examples/spring, with the stand-in for its models. tests/integration has the real ones."""
 
 import contextlib
+import json
 import shutil
-from http.client import HTTPConnection
-from urllib.parse import urlencode
+import signal
 
 import pytest
-import servers
 import support
-
-EXAMPLE = "examples/spring"
+from spring import EXAMPLE, Service, tokens
 
 shares_the_server = pytest.mark.xdist_group("spring")
-
-
-class Application(servers.Child):
-    def __init__(self, *arguments, **variables):
-        super().__init__(EXAMPLE, "java", *arguments, **variables)
-
-    @contextlib.contextmanager
-    def request(self, path, **query):
-        port = int(self.wait_for(r"Netty started on port (\d+) ")[1])
-        with contextlib.closing(HTTPConnection("127.0.0.1", port, support.DEADLINE)) as client:
-            client.request("GET", f"{path}?{urlencode(query)}")
-            yield client
-
-    def get(self, path):
-        with self.request(path) as client:
-            return client.getresponse().read().decode()
-
-
-def events(client):
-    response = client.getresponse()
-    assert response.headers.get_content_type() == "text/event-stream"
-    return (line.decode().removeprefix("data:").strip() for line in response if line.strip())
+GATED = "--model.loader=gated_model:Models"
 
 
 @pytest.fixture(scope="module")
 def audited():
     """With one Netty thread, so that if it waits, every request does."""
-    with Application(
-        "-XX:+AllowRedefinitionToAddDeleteMethods",
-        "-Dreactor.netty.ioWorkerCount=1",
-        "example.Audit",
-        "--model.loader=gated_model:load",
-        PYTHONPATH=support.joined([support.ROOT / "tests", "src/test/python"]),
-    ) as application:
-        yield application
+    options = "-XX:+AllowRedefinitionToAddDeleteMethods", "-Dreactor.netty.ioWorkerCount=1"
+    settings = GATED, "--model.workers=0", "--model.generate.running=200"
+    with Service(*options, "example.Audit", *settings) as service:
+        yield service
 
 
 @pytest.fixture
@@ -61,8 +34,8 @@ def server(audited):
 @shares_the_server
 def test_leaving_after_the_first_token_runs_finally(server):
     with server.request("/tokens", prompt="endless", limit=10**9) as client:
-        tokens = events(client)
-        assert next(tokens) == "endless"
+        words = tokens(client)
+        assert next(words) == "endless"
         assert "'endless' stopped" not in server.output
     server.wait_for("'endless' stopped")
 
@@ -80,8 +53,8 @@ def test_one_model_serves_200_clients_at_once(server):
     with contextlib.ExitStack() as stack:
         requests = [server.request("/tokens", prompt=f"crowd {n}", limit=4) for n in range(200)]
         for n, client in enumerate([stack.enter_context(each) for each in requests]):
-            assert list(events(client)) == ["crowd", str(n)] * 2
-    assert server.output.count("model:loading") == 1
+            assert list(tokens(client)) == ["crowd", str(n)] * 2
+    assert server.output.count(": loaded") == 1
 
 
 @shares_the_server
@@ -94,7 +67,7 @@ def test_netty_never_waits_for_the_gil(server):
             support.wait_until(lambda: server.get("/streams") != before)
         support.wait_until(lambda: "CLEANUP" in server.get("/streams"))
         server.process.stdin.write(b"\n")
-        assert list(events(hog)) == ["hog"]
+        assert list(tokens(hog)) == ["hog"]
 
 
 @shares_the_server
@@ -103,11 +76,42 @@ def test_blockhound_notices_a_blocked_thread(audited):
     audited.wait_for(r"blocked in java\.lang\.Thread\.sleep")
 
 
-def test_in_a_fat_jar_python_calls_back_into_the_application(tmp_path):
+@shares_the_server
+def test_an_embedding_and_a_refusal(server):
+    assert json.loads(server.get("/embedding", text="two words")) == [9, 2]
+    refusal = json.loads(server.get("/tokens", prompt=" "))
+    assert (refusal["status"], refusal["detail"]) == (400, "give a prompt")
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_graceful_shutdown_finishes_20_of_20_responses(workers, tmp_path):
+    """Four are running, and the rest wait for the limit."""
+    settings = GATED, f"--model.workers={workers}", "--model.generate.waiting=16"
+    prompt = f"until {tmp_path / 'gate'}"
+    with Service("example.Application", *settings) as service, contextlib.ExitStack() as stack:
+        requests = [service.request("/tokens", prompt=prompt, limit=4) for _ in range(20)]
+        clients = list(map(stack.enter_context, requests))
+        support.wait_until(
+            lambda: (service.metric("running"), service.metric("waiting")) == (4, 16)
+        )
+        assert service.status("/tokens", prompt="one too many") == 429
+        assert (service.metric("rejected"), len(service.ready_workers())) == (1, workers)
+        service.begin_shutdown()
+        (tmp_path / "gate").touch()
+        assert [list(tokens(client)) for client in clients] == [prompt.split() * 2] * 20
+        assert service.process.wait(support.DEADLINE) == 128 + signal.SIGTERM
+
+
+def test_a_fat_jar_carries_its_python_which_calls_back_into_the_application(tmp_path):
     project = shutil.copytree(support.ROOT / EXAMPLE, tmp_path / "spring")
     support.maven("package", "-Dmaven.test.skip", cwd=project)
-    with (
-        Application("-jar", project / "target" / "tokens.jar", CLASSPATH=None) as application,
-        application.request("/tokens", prompt="what the heck", limit=4) as client,
-    ):
-        assert list(events(client)) == ["what", "the", "****", "what"]
+    (unpacked := tmp_path / "unpacked").mkdir()
+    command = f"-Dlibflow.tmpdir={unpacked}", "-jar", project / "target/tokens.jar", GATED
+    with Service(*command, CLASSPATH=None) as service:
+        with service.request("/tokens", prompt="callback hello", limit=2) as client:
+            assert list(tokens(client)) == ["callback", "hello"]
+        service.wait_for(r"INFO .* model +: example\.Generator\$Token")
+        assert list(unpacked.glob("*/echo.py"))
+        service.begin_shutdown()
+        service.process.wait(support.DEADLINE)
+    assert list(unpacked.iterdir()) == []

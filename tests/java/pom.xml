@@ -37,5 +37,15 @@
       <artifactId>akka-stream_2.13</artifactId>
       <version>2.6.21</version>
     </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
+      <version>1.68.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlin</groupId>
+      <artifactId>kotlin-stdlib</artifactId>
+      <version>2.4.21</version>
+    </dependency>
   </dependencies>
 </project>

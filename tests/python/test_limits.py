@@ -122,3 +122,12 @@ def test_a_limit_waits_for_the_source_behind_its_stages_to_clean_up(stage):
         finish.set()
         second.read(DEADLINE)
     assert starts == [False, True]
+
+
+def test_a_chain_gets_a_thread_for_each_of_its_links():
+    """Each link stalls the pool once, and needs one more thread."""
+
+    def descend(level):
+        yield from libflow.publisher(lambda: descend(level - 1)) if level else ["the bottom"]
+
+    assert list(descend(300)) == ["the bottom"]

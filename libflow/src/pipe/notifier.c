@@ -31,7 +31,11 @@ void notifier_bind_port(struct notifier *notifier, flow_port *port, flow_event_k
         return;
     notifier->port = port_retain(port);
     const struct pipe *pipe = notifier->pipe;
-    notifier->entry = (struct port_entry){.event = {.kind = kind, .token = token}, entry_done, entry_starve, kind == FLOW_EVENT_READABLE ? pipe->context : pipe->source_context};
+    notifier->entry =
+        (struct port_entry){.event = {.kind = kind, .token = token},
+                            entry_done,
+                            entry_starve,
+                            kind == FLOW_EVENT_READABLE ? pipe->context : pipe->source_context};
 }
 
 void notifier_bind_task(struct notifier *notifier, struct task *task) {

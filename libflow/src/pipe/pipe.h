@@ -109,7 +109,7 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
 
     flow_object *context;        /* the subscriber's */
     flow_object *source_context; /* the same, with what flow_with_context has added */
-    _Atomic int64_t peer; /* the process at the other end of its link, or 0 */
+    _Atomic int64_t peer;        /* the process at the other end of its link, or 0 */
     uint64_t id;
     char name[sizeof((flow_stream_info *)0)->source];
 };

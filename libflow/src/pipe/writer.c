@@ -230,7 +230,8 @@ flow_status flow_writer_push(flow_writer *writer, const flow_item *item) {
 static void announce_end(struct pipe *pipe, const flow_error *error, bool source_knows) {
     TRACE(pipe->id, "%s(%s)", error ? "on_error" : "on_complete", error ? error->info.message : "");
     atomic_store(&pipe->has_failed, error != NULL);
-    for (struct close_hook *hook = source_knows ? pipe->writer.close_hooks : NULL; hook; hook = hook->next)
+    for (struct close_hook *hook = source_knows ? pipe->writer.close_hooks : NULL; hook;
+         hook = hook->next)
         if (hook->on_finish)
             hook->on_finish(hook);
 }

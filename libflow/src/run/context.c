@@ -61,5 +61,6 @@ flow_object *context_extend(flow_object *context, const char *pairs, size_t size
 }
 
 flow_object *flow_context_new(const char *pairs, size_t size, flow_object *local) {
-    return pairs_are_valid(pairs, size) ? context_extend(flow_context_local(local), pairs, size) : NULL;
+    return pairs_are_valid(pairs, size) ? context_extend(flow_context_local(local), pairs, size)
+                                        : NULL;
 }

@@ -65,9 +65,11 @@ static bool take_as_worker(flow_port *port, enum port_take how, flow_event *even
 }
 
 /* Growth doubles while workers stay blocked. If they come back they were only slow, and more
- * threads would not help. */
-static void plan_growth(struct pool *pool) {
-    pool->growth = pool->growth > pool->returned ? 2 * (pool->growth - pool->returned) : 1;
+ * threads would not help. It never exceeds the events that wait, or a chain of streams that each
+ * need one more thread would double it without end. */
+static void plan_growth(struct pool *pool, size_t queued) {
+    size_t doubled = pool->growth > pool->returned ? 2 * (pool->growth - pool->returned) : 1;
+    pool->growth = doubled < queued ? doubled : queued;
     if (pool->workers > MANY_WORKERS && pool->returned > pool->workers / 2) {
         pool->growth = 0;
         pause_growth(pool, pool->workers / 2);
@@ -93,7 +95,7 @@ static bool take_as_supervisor(flow_port *port, flow_event *event) {
     struct pool *pool = &port->pool;
     /* The runtime's own lock may have held this thread up since, while the workers went on. */
     if (self.saw_stall && self.stalls == pool->stalls && port_is_stalled(port, self.taken))
-        plan_growth(pool);
+        plan_growth(pool, port->queued);
     self.saw_stall = false;
     if (is_starved(port))
         return port_take_and_unlock(port, TAKE_STARVED, event);

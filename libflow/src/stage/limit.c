@@ -88,7 +88,8 @@ flow_object *flow_limiter_new(flow_object *parent, int64_t running, int64_t wait
 void flow_limiter_read(flow_object *object, flow_limiter_stats *stats, size_t size) {
     struct limiter *limiter = limiter_of(object);
     lock_family(limiter);
-    fill_element(stats, 0, size, limiter ? &limiter->stats : &(flow_limiter_stats){0}, sizeof *stats);
+    fill_element(stats, 0, size, limiter ? &limiter->stats : &(flow_limiter_stats){0},
+                 sizeof *stats);
     unlock_all();
 }
 

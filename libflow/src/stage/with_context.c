@@ -7,7 +7,8 @@ struct with_context {
     char pairs[];
 };
 
-/* Only the source's side gets the pairs. A subscriber's callback may go on to serve someone else. */
+/* Only the source's side gets the pairs. A subscriber's callback may go on to serve someone else.
+ */
 static void start(flow_publisher *publisher, flow_writer *writer) {
     const struct with_context *stage = (struct with_context *)publisher;
     struct pipe *pipe = pipe_of_writer(writer);
@@ -29,7 +30,8 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
 flow_publisher *flow_with_context(flow_publisher *upstream, const char *pairs, size_t size) {
     static const struct publisher_kind kind = {.start = start};
     if (!pairs_are_valid(pairs, size))
-        return stage_invalid(upstream, "a context is keys and values in turn, each ending in a NUL");
+        return stage_invalid(upstream,
+                             "a context is keys and values in turn, each ending in a NUL");
     if (!size)
         return upstream;
     struct with_context *stage = stage_new(&kind, sizeof *stage + size, "", upstream, NULL, NULL);

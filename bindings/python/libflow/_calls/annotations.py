@@ -70,8 +70,12 @@ def _to_model(value: object, kind: Any, place: str) -> object:
     for key, part in value.items():
         name = key if key in known or snake_case(str(key)) not in known else snake_case(key)
         if name in fields or (is_dataclass and name not in known):
-            raise TypeError(f"{place}: {kind.__name__} has no field for {key!r}; add it, or ask for a dict")
-        fields[name] = _convert(part, known.get(name, Any), f"{place}, field {name!r}", is_dataclass)
+            raise TypeError(
+                f"{place}: {kind.__name__} has no field for {key!r}; add it, or ask for a dict"
+            )
+        fields[name] = _convert(
+            part, known.get(name, Any), f"{place}, field {name!r}", is_dataclass
+        )
     if not is_dataclass:
         return kind.model_validate({_alias(kind, name): part for name, part in fields.items()})
     try:
@@ -108,7 +112,7 @@ def _to_sequence(value: Any, kind: object, place: str, checks: bool) -> object:
         return (_convert(each, element, f"{place}, an item", checks) for each in value)
     value = memoryview(value).tolist() if isinstance(value, Tensor) else value
     if not isinstance(value, list):
-        if checks and not isinstance(value, abc.Iterable) or isinstance(value, str):
+        if (checks and not isinstance(value, abc.Iterable)) or isinstance(value, str):
             raise _mismatch(place, origin, value)
         return value
     made = [_convert(each, element, f"{place}[{i}]", checks) for i, each in enumerate(value)]
@@ -139,11 +143,15 @@ def _plan(function: Any) -> tuple[Any, dict[str, Any]]:
     """Its signature, and the types of the parameters that need converting."""
     function = inspect.unwrap(function)
     hints = _resolved(function.__annotations__, getattr(function, "__globals__", {}))
-    kinds = {name: kind for name, kind in hints.items() if name != "return" and _mentions_model(kind)}
+    kinds = {
+        name: kind for name, kind in hints.items() if name != "return" and _mentions_model(kind)
+    }
     return inspect.signature(function) if kinds else None, kinds
 
 
-def converting(function: Callable[..., Any], call: Callable[..., Any] | None = None) -> Callable[..., Any]:
+def converting(
+    function: Callable[..., Any], call: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
     """`call`, or else `function`, with the arguments converted for `function`."""
     call, is_batched = call or function, isinstance(function, Batched)
     inner: Any = function._function if isinstance(function, Batched) else function

@@ -47,7 +47,9 @@ class _Queues:
             self._reset()
         with self._changed:
             if key not in self._queues:
-                threading.Thread(target=self._serve, args=[key], name="libflow-batch", daemon=True).start()
+                threading.Thread(
+                    target=self._serve, args=[key], name="libflow-batch", daemon=True
+                ).start()
             (queue := self._queues.setdefault(key, deque())).append(call)
             if len(queue) in (1, self._size):
                 self._changed.notify_all()
@@ -83,7 +85,9 @@ def _run(function: Callable[..., Any], items: list[object]) -> list[object]:
         results = asyncio.run_coroutine_threadsafe(_awaited(results), shared_loop()).result()
     name = getattr(function, "__qualname__", "the function")
     if not isinstance(results, Sized) or isinstance(results, str | bytes | Mapping | set):
-        raise TypeError(f"{name} returned {type_name(results)}; return a list, with a result for each item")
+        raise TypeError(
+            f"{name} returned {type_name(results)}; return a list, with a result for each item"
+        )
     if len(results) != len(items):
         raise ValueError(
             f"{name} returned {len(results)} results for {len(items)} items; "
@@ -118,7 +122,9 @@ class Batched(Generic[R]):
 
     def __call__(self, item: object, /) -> R:
         if running_loop() is not None:
-            raise RuntimeError("this call would block the event loop; use `await function.acall(item)`")
+            raise RuntimeError(
+                "this call would block the event loop; use `await function.acall(item)`"
+            )
         future = self._submit(item)
         on_cancel(future.cancel)
         try:
@@ -141,8 +147,12 @@ class Batched(Generic[R]):
 @overload
 def batched(function: Callable[..., Any], /) -> Batched[Any]: ...
 @overload
-def batched(*, size: int = 32, max_wait: float = 0.005) -> Callable[[Callable[..., Any]], Batched[Any]]: ...
-def batched(function: Callable[..., Any] | None = None, /, *, size: int = 32, max_wait: float = 0.005) -> object:
+def batched(
+    *, size: int = 32, max_wait: float = 0.005
+) -> Callable[[Callable[..., Any]], Batched[Any]]: ...
+def batched(
+    function: Callable[..., Any] | None = None, /, *, size: int = 32, max_wait: float = 0.005
+) -> object:
     """Turn a function from a list to a list into one that each caller gives one item.
 
     A run takes up to `size` items, and begins at most `max_wait` seconds after the first, or when

@@ -71,7 +71,9 @@ def _answer(receiver: object, call: list[Any], writer: Writer) -> None:
     elif operation in ("call", "load"):
         _reply(receiver, call, writer)
     elif operation in ("publish", "process"):
-        drive_call(functools.partial(converting(resolve(receiver, name)), *arguments, **keywords), writer)
+        drive_call(
+            functools.partial(converting(resolve(receiver, name)), *arguments, **keywords), writer
+        )
     elif operation == "map":
         function = resolve(receiver, name)
         stage = _map_async if has_code_flag(function, CO_COROUTINE) else _map

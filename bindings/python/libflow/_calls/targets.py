@@ -92,7 +92,9 @@ def describe(receiver: object, methods: list[list[Any]]) -> list[str]:
             try:
                 (signature.bind_partial if has_more else signature.bind)(*[None] * count)
             except TypeError as misfit:
-                raise TypeError(f"{java_name} has {count} arguments, but {name}{signature}: {misfit}") from None
+                raise TypeError(
+                    f"{java_name} has {count} arguments, but {name}{signature}: {misfit}"
+                ) from None
         names.append(name)
     return names
 

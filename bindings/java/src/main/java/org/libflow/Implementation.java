@@ -22,7 +22,8 @@ import org.libflow.values.Types;
 
 /** A Java interface, whose methods are those of a Python object. */
 final class Implementation implements InvocationHandler {
-  private static final List<Class<?>> FUTURES = List.of(CompletableFuture.class, CompletionStage.class, Future.class);
+  private static final List<Class<?>> FUTURES =
+      List.of(CompletableFuture.class, CompletionStage.class, Future.class);
 
   /** The steps of a call, as the object takes them. */
   interface Target {
@@ -46,7 +47,8 @@ final class Implementation implements InvocationHandler {
     if (!type.isInterface()) {
       throw new IllegalArgumentException(type.getName() + " is not an interface");
     }
-    List<Method> methods = Arrays.stream(type.getMethods()).filter(Implementation::isPythons).toList();
+    List<Method> methods =
+        Arrays.stream(type.getMethods()).filter(Implementation::isPythons).toList();
     Implementation handler = new Implementation(target);
     try {
       List<?> found = target.describe(methods.stream().map(Implementation::describe).toArray());
@@ -61,17 +63,29 @@ final class Implementation implements InvocationHandler {
 
   private static boolean isPythons(Method method) {
     return Modifier.isAbstract(method.getModifiers())
-        && Arrays.stream(Object.class.getMethods()).noneMatch(each -> each.getName().equals(method.getName()) && Arrays.equals(each.getParameterTypes(), method.getParameterTypes()));
+        && Arrays.stream(Object.class.getMethods())
+            .noneMatch(
+                each ->
+                    each.getName().equals(method.getName())
+                        && Arrays.equals(each.getParameterTypes(), method.getParameterTypes()));
   }
 
   private static List<Object> describe(Method method) {
     Class<?> result = method.getReturnType();
     if (Publishers.isPublisherClass(result) && !isPublisher(result)) {
-      throw new IllegalArgumentException(method.getName() + " returns a " + result.getSimpleName() + "; declare a Publisher, and convert that");
+      throw new IllegalArgumentException(
+          method.getName()
+              + " returns a "
+              + result.getSimpleName()
+              + "; declare a Publisher, and convert that");
     }
     List<Class<?>> parameters = List.of(method.getParameterTypes());
     boolean hasMore = method.isVarArgs() || parameters.contains(Kwargs.class);
-    return List.of(method.getName(), Names.snakeCase(method.getName()), parameters.size() - (hasMore ? 1 : 0), hasMore);
+    return List.of(
+        method.getName(),
+        Names.snakeCase(method.getName()),
+        parameters.size() - (hasMore ? 1 : 0),
+        hasMore);
   }
 
   private static boolean isPublisher(Class<?> type) {
@@ -83,7 +97,9 @@ final class Implementation implements InvocationHandler {
     Object[] arguments = given == null ? new Object[0] : given;
     String name = names.get(method);
     if (name == null) {
-      return method.isDefault() ? invokeDefault(proxy, method, arguments) : invokeObjects(proxy, method, arguments);
+      return method.isDefault()
+          ? invokeDefault(proxy, method, arguments)
+          : invokeObjects(proxy, method, arguments);
     }
     arguments = method.isVarArgs() ? spread(arguments) : arguments;
     Class<?> result = method.getReturnType();
@@ -95,7 +111,8 @@ final class Implementation implements InvocationHandler {
     } else if (FUTURES.contains(result)) {
       return target.callAsync(item, name, arguments);
     }
-    return target.call(result == void.class ? Object.class : method.getGenericReturnType(), name, arguments);
+    return target.call(
+        result == void.class ? Object.class : method.getGenericReturnType(), name, arguments);
   }
 
   private static Object[] spread(Object[] arguments) {
@@ -108,13 +125,19 @@ final class Implementation implements InvocationHandler {
   }
 
   /** The JDK's own way needs a public interface. */
-  private static Object invokeDefault(Object proxy, Method method, Object[] arguments) throws Throwable {
+  private static Object invokeDefault(Object proxy, Method method, Object[] arguments)
+      throws Throwable {
     Class<?> owner = method.getDeclaringClass();
-    if (Modifier.isPublic(owner.getModifiers()) && owner.getModule().isExported(owner.getPackageName())) {
+    if (Modifier.isPublic(owner.getModifiers())
+        && owner.getModule().isExported(owner.getPackageName())) {
       return InvocationHandler.invokeDefault(proxy, method, arguments);
     }
     Implementation.class.getModule().addReads(owner.getModule());
-    return MethodHandles.privateLookupIn(owner, MethodHandles.lookup()).unreflectSpecial(method, owner).asFixedArity().bindTo(proxy).invokeWithArguments(arguments);
+    return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+        .unreflectSpecial(method, owner)
+        .asFixedArity()
+        .bindTo(proxy)
+        .invokeWithArguments(arguments);
   }
 
   private Object invokeObjects(Object proxy, Method method, Object[] arguments) {

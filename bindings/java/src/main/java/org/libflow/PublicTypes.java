@@ -38,7 +38,12 @@ final class PublicTypes extends Wrappers {
 
   @Override
   public Throwable exception(
-      String type, String message, String trace, Map<String, Object> attributes, Throwable cause, Ref origin) {
+      String type,
+      String message,
+      String trace,
+      Map<String, Object> attributes,
+      Throwable cause,
+      Ref origin) {
     return origin == null
         ? new StreamException(message).initCause(cause)
         : new PythonException(type, message, trace, attributes, cause, origin);

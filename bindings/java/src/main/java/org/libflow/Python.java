@@ -1,24 +1,24 @@
 package org.libflow;
 
 import java.nio.LongBuffer;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
-import org.libflow.calls.Caller;
-import org.libflow.hosting.Exit;
-import org.libflow.hosting.LogSink;
-import org.libflow.hosting.Resources;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.libflow.calls.Caller;
 import org.libflow.core.Core;
+import org.libflow.hosting.Exit;
 import org.libflow.hosting.Interpreter;
+import org.libflow.hosting.LogSink;
+import org.libflow.hosting.Resources;
 import org.libflow.hosting.Workers;
 import org.libflow.runtime.Ref;
 import org.libflow.values.Wrappers.Foreign;
@@ -135,7 +135,9 @@ public final class Python implements AutoCloseable {
   /** {@return counts of what was started through this, its objects and their limits} */
   public Stats stats() {
     try (Ref.Held limiter = root.caller.holdLimiter()) {
-      return new Stats(Core.limiterRead(limiter.object()), workers().stream().mapToLong(WorkerInfo::restarts).sum());
+      return new Stats(
+          Core.limiterRead(limiter.object()),
+          workers().stream().mapToLong(WorkerInfo::restarts).sum());
     }
   }
 
@@ -197,7 +199,7 @@ public final class Python implements AutoCloseable {
     Workers.shutDown(root.core.ref(), root.caller.outermost(), nanoseconds(grace, "the grace"));
     loaded.clear();
     if (defersExit.getAndSet(false)) {
-      Exit.resume();
+      Exit.undefer();
     }
   }
 
@@ -268,7 +270,8 @@ public final class Python implements AutoCloseable {
     }
 
     /**
-     * Gives each call and subscription a context, which Python reads with {@code libflow.context()}.
+     * Gives each call and subscription a context, which Python reads with {@code
+     * libflow.context()}.
      *
      * @param supplier runs on the thread that calls or subscribes, each time
      * @return this
@@ -335,12 +338,18 @@ public final class Python implements AutoCloseable {
      */
     public Python start() {
       Service.start();
-      Foreign root = workers == 0 ? Interpreter.start(executable, path) : Workers.start(executable, path, workers, killAfter);
+      Foreign root =
+          workers == 0
+              ? Interpreter.start(executable, path)
+              : Workers.start(executable, path, workers, killAfter);
       PythonObject handle = new PythonObject(root, Caller.withContext(context));
-      Python python = new Python(handle, new CopyOnWriteArrayList<>(), new AtomicBoolean(!stopsAtExit));
+      Python python =
+          new Python(handle, new CopyOnWriteArrayList<>(), new AtomicBoolean(!stopsAtExit));
       if (forwardsLogging) {
         Object[] arguments = {new LogSink(), LogSink.defaultLevel()};
-        python.keep(new PythonObject(root, Caller.PLAIN).await("load", Object.class, "libflow._guest:forward_logging", arguments));
+        python.keep(
+            new PythonObject(root, Caller.PLAIN)
+                .await("load", Object.class, "libflow._guest:forward_logging", arguments));
       }
       if (!stopsAtExit) {
         Exit.defer();

@@ -20,7 +20,13 @@ public final class PythonException extends RuntimeException {
 
   final transient Ref origin;
 
-  PythonException(String typeName, String message, String traceback, Map<String, Object> attributes, Throwable cause, Ref origin) {
+  PythonException(
+      String typeName,
+      String message,
+      String traceback,
+      Map<String, Object> attributes,
+      Throwable cause,
+      Ref origin) {
     super(message, cause);
     this.typeName = typeName;
     this.traceback = traceback;

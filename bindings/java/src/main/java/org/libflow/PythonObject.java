@@ -31,9 +31,13 @@ public final class PythonObject implements AutoCloseable {
     return Client.publisher(core.ref(), caller, operation, type, name, arguments);
   }
 
-  /** An object that a handle's call returns belongs to that handle, whose shutdown then covers it. */
+  /**
+   * An object that a handle's call returns belongs to that handle, whose shutdown then covers it.
+   */
   private Object adopt(Object result) {
-    return result instanceof PythonObject object ? new PythonObject(object.core, caller.unlimited()) : result;
+    return result instanceof PythonObject object
+        ? new PythonObject(object.core, caller.unlimited())
+        : result;
   }
 
   Object await(String operation, Type type, String name, Object[] arguments) {
@@ -87,7 +91,8 @@ public final class PythonObject implements AutoCloseable {
   private final class Methods implements Implementation.Target {
     @Override
     public List<?> describe(Object[] methods) {
-      return (List<?>) new PythonObject(core, Caller.PLAIN).await("describe", Object.class, "as", methods);
+      return (List<?>)
+          new PythonObject(core, Caller.PLAIN).await("describe", Object.class, "as", methods);
     }
 
     @Override

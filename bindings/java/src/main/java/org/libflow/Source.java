@@ -2,14 +2,14 @@ package org.libflow;
 
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
-import org.libflow.streams.BlockingReader;
-import org.libflow.values.Contexts;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
+import java.util.stream.Stream;
 import org.libflow.core.Core;
 import org.libflow.runtime.Ref;
+import org.libflow.streams.BlockingReader;
 import org.libflow.streams.Delivery;
+import org.libflow.values.Contexts;
 import org.libflow.values.Wrappers.CorePublisher;
 
 /**
@@ -56,7 +56,8 @@ public final class Source<T> implements Flow.Publisher<T> {
    */
   public Source<T> executor(Executor executor) {
     return new Source<>(
-        new CorePublisher(core.ref(), core.type(), Objects.requireNonNull(executor), core.context()));
+        new CorePublisher(
+            core.ref(), core.type(), Objects.requireNonNull(executor), core.context()));
   }
 
   /**
@@ -73,7 +74,8 @@ public final class Source<T> implements Flow.Publisher<T> {
   }
 
   /**
-   * Adds to the context of each subscription, which its source reads with {@code libflow.context()}.
+   * Adds to the context of each subscription, which its source reads with {@code
+   * libflow.context()}.
    *
    * @param values such as a trace's id
    * @return a publisher with that context

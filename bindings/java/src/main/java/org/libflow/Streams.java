@@ -8,12 +8,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.libflow.values.Contexts;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.libflow.core.Core;
 import org.libflow.core.Library;
 import org.libflow.runtime.ErrorHook;
+import org.libflow.values.Contexts;
 
 /**
  * The process's live streams, in every runtime, and the hook for errors that have nowhere to go.

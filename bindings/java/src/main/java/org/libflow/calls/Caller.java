@@ -20,10 +20,17 @@ public record Caller(Ref outermost, Ref limiter, Supplier<Map<String, String>> c
 
   public Caller limited(int running, int waiting) {
     if (running < 1 || waiting < 0) {
-      throw new IllegalArgumentException("running must be at least 1 and waiting at least 0, but they are " + running + " and " + waiting);
+      throw new IllegalArgumentException(
+          "running must be at least 1 and waiting at least 0, but they are "
+              + running
+              + " and "
+              + waiting);
     }
     try (Ref.Held parent = holdLimiter()) {
-      return new Caller(outermost, new Ref(Core.limiterNew(parent.object(), running, waiting), "limiter"), context);
+      return new Caller(
+          outermost,
+          new Ref(Core.limiterNew(parent.object(), running, waiting), "limiter"),
+          context);
     }
   }
 

@@ -2,15 +2,14 @@ package org.libflow.calls;
 
 import java.lang.reflect.Type;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
-import org.libflow.values.Types;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.libflow.core.Core;
 import org.libflow.runtime.Ref;
 import org.libflow.streams.Delivery;
@@ -19,6 +18,7 @@ import org.libflow.values.Decoder;
 import org.libflow.values.Encoder;
 import org.libflow.values.Errors;
 import org.libflow.values.Refusal;
+import org.libflow.values.Types;
 import org.libflow.values.Wrappers;
 import org.libflow.values.Wrappers.CorePublisher;
 import org.libflow.values.Wrappers.Keywords;
@@ -95,7 +95,8 @@ public final class Client {
   }
 
   public static Object call(long nanoseconds, Ref receiver, String name, Object... arguments) {
-    return await(publisher(receiver, Caller.PLAIN, "call", Object.class, name, arguments), nanoseconds);
+    return await(
+        publisher(receiver, Caller.PLAIN, "call", Object.class, name, arguments), nanoseconds);
   }
 
   /** Takes a publisher that only ends. */

@@ -37,13 +37,13 @@ public final class Exit extends Thread {
     }
   }
 
-  /** Keeps the hook from doing anything, until a matching {@link #resume}. */
+  /** Keeps the hook from doing anything, until a matching {@link #undefer}. */
   public static void defer() {
     deferrals.incrementAndGet();
   }
 
   /** If the JVM is exiting, the hook may have had its turn, so the last caller does its work. */
-  public static void resume() {
+  public static void undefer() {
     if (deferrals.decrementAndGet() == 0) {
       try {
         Runtime.getRuntime().removeShutdownHook(new Thread());

@@ -7,7 +7,8 @@ import java.util.function.Consumer;
 /** Takes Python's log records, each as its logger's name, its level and its text. */
 public final class LogSink implements Consumer<List<Object>> {
   /** Python's numbers for them are 0, 10, 20 and so on. */
-  private static final List<Level> LEVELS = List.of(Level.TRACE, Level.DEBUG, Level.INFO, Level.WARNING, Level.ERROR);
+  private static final List<Level> LEVELS =
+      List.of(Level.TRACE, Level.DEBUG, Level.INFO, Level.WARNING, Level.ERROR);
 
   /** The lowest level that a logger shows unless it is told otherwise, as Python numbers it. */
   public static int defaultLevel() {
@@ -20,7 +21,8 @@ public final class LogSink implements Consumer<List<Object>> {
 
   @Override
   public void accept(List<Object> record) {
-    Level level = LEVELS.get((int) Math.max(Math.min((Long) record.get(1) / 10, LEVELS.size() - 1), 0));
+    Level level =
+        LEVELS.get((int) Math.max(Math.min((Long) record.get(1) / 10, LEVELS.size() - 1), 0));
     System.getLogger((String) record.get(0)).log(level, (String) record.get(2));
   }
 }

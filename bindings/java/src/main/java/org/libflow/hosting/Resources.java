@@ -32,20 +32,30 @@ public final class Resources {
     List<Path> found = new ArrayList<>();
     try {
       for (URL url : Collections.list(loader.getResources(folder.replaceAll("^/|/$", "")))) {
-        found.add(url.openConnection() instanceof JarURLConnection jar ? unpack(jar) : Path.of(url.toURI()));
+        found.add(
+            url.openConnection() instanceof JarURLConnection jar
+                ? unpack(jar)
+                : Path.of(url.toURI()));
       }
     } catch (IOException | URISyntaxException failure) {
-      throw new UncheckedIOException("cannot unpack " + folder + "; set -Dlibflow.tmpdir to a folder that is writable", new IOException(failure));
+      throw new UncheckedIOException(
+          "cannot unpack " + folder + "; set -Dlibflow.tmpdir to a folder that is writable",
+          new IOException(failure));
     }
     if (found.isEmpty()) {
-      throw new IllegalArgumentException("the class path has no folder '" + folder + "'; put your modules in src/main/resources/" + folder);
+      throw new IllegalArgumentException(
+          "the class path has no folder '"
+              + folder
+              + "'; put your modules in src/main/resources/"
+              + folder);
     }
     return found;
   }
 
   private static Path unpack(JarURLConnection connection) throws IOException {
     String parent = System.getProperty("libflow.tmpdir", System.getProperty("java.io.tmpdir"));
-    Path home = Files.createTempDirectory(Path.of(parent), "libflow-python").toAbsolutePath().normalize();
+    Path home =
+        Files.createTempDirectory(Path.of(parent), "libflow-python").toAbsolutePath().normalize();
     unpacked.add(home);
     String prefix = connection.getEntryName().replaceFirst("/?$", "/");
     JarFile jar = connection.getJarFile(); // the class loader's own, and so not ours to close

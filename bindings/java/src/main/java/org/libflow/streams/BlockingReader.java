@@ -82,7 +82,8 @@ public final class BlockingReader extends Spliterators.AbstractSpliterator<Objec
     } catch (InterruptedException interrupted) {
       closer.clean();
       Thread.currentThread().interrupt();
-      throw (CancellationException) new CancellationException("interrupted while waiting for an item").initCause(interrupted);
+      throw (CancellationException)
+          new CancellationException("interrupted while waiting for an item").initCause(interrupted);
     } catch (Throwable failure) {
       closer.clean();
       throw failure;

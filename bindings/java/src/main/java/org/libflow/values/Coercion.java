@@ -60,7 +60,9 @@ public final class Coercion {
       return "; wrap it in libflow.publisher";
     }
     boolean isUsersClass = target.getClassLoader() != null && !target.isEnum();
-    return value instanceof Map<?, ?> && isUsersClass ? "; only a record, a bean or a Kotlin data class can be made of a Map" : "";
+    return value instanceof Map<?, ?> && isUsersClass
+        ? "; only a record, a bean or a Kotlin data class can be made of a Map"
+        : "";
   }
 
   public static String describe(Object value) {

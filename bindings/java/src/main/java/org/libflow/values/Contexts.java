@@ -14,9 +14,11 @@ public final class Contexts {
   /** Null is as good as empty. */
   public static byte[] toPairs(Map<String, String> values) {
     StringBuilder pairs = new StringBuilder();
-    for (Map.Entry<String, String> each : (values == null ? Map.<String, String>of() : values).entrySet()) {
+    for (Map.Entry<String, String> each :
+        (values == null ? Map.<String, String>of() : values).entrySet()) {
       if (!isText(each.getKey()) || !isText(each.getValue())) {
-        throw new IllegalArgumentException("a context maps text to text, with no null or NUL; look at " + each.getKey());
+        throw new IllegalArgumentException(
+            "a context maps text to text, with no null or NUL; look at " + each.getKey());
       }
       pairs.append(each.getKey()).append('\0').append(each.getValue()).append('\0');
     }

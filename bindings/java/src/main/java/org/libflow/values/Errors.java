@@ -82,7 +82,8 @@ public final class Errors {
       String type = Core.string(fields[2]);
       if (fields[5] != 0) {
         Ref origin = new Ref(Core.objectRetain(error), "error");
-        return Wrappers.installed.exception(type, message, Core.string(fields[3]), attributesOf(error), cause, origin);
+        return Wrappers.installed.exception(
+            type, message, Core.string(fields[3]), attributesOf(error), cause, origin);
       }
       return byCode((int) fields[0], type.isEmpty() ? message : type + ": " + message, cause);
     }
@@ -91,7 +92,9 @@ public final class Errors {
   private static Map<String, Object> attributesOf(long error) {
     byte[] details = Core.errorDetails(error);
     Map<String, Object> attributes = new LinkedHashMap<>();
-    if (details.length > 0 && Decoder.standalone(details) instanceof Map<?, ?> all && all.get("attributes") instanceof Map<?, ?> found) {
+    if (details.length > 0
+        && Decoder.standalone(details) instanceof Map<?, ?> all
+        && all.get("attributes") instanceof Map<?, ?> found) {
       found.forEach((name, value) -> attributes.put(name.toString(), value));
     }
     return attributes;

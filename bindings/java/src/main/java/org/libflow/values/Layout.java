@@ -14,9 +14,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The named parts of a record, a Kotlin data class or a bean: how to read them, and to make one. */
+/**
+ * The named parts of a record, a Kotlin data class or a bean: how to read them, and to make one.
+ */
 final class Layout {
-  /** A part to be filled. It has a setter or a field, or else is the constructor's next argument. */
+  /**
+   * A part to be filled. It has a setter or a field, or else is the constructor's next argument.
+   */
   record Slot(String name, String snakeName, Type type, AccessibleObject setter) {
     Slot(String name, Type type, AccessibleObject setter) {
       this(name, Names.snakeCase(name), type, opened(setter));
@@ -52,13 +56,22 @@ final class Layout {
       addProperties(type);
     }
     Class<?>[] parameters =
-        slots.values().stream().filter(slot -> slot.setter == null).map(slot -> Types.erase(slot.type)).toArray(Class<?>[]::new);
+        slots.values().stream()
+            .filter(slot -> slot.setter == null)
+            .map(slot -> Types.erase(slot.type))
+            .toArray(Class<?>[]::new);
     // The JDK's own classes have setters too, but a map is not meant for them.
-    boolean isData = type.isRecord() || (!slots.isEmpty() && type.getClassLoader() != null && !Modifier.isAbstract(type.getModifiers()));
+    boolean isData =
+        type.isRecord()
+            || (!slots.isEmpty()
+                && type.getClassLoader() != null
+                && !Modifier.isAbstract(type.getModifiers()));
     constructor =
         Arrays.stream(type.getDeclaredConstructors())
             .filter(each -> isData && Arrays.equals(each.getParameterTypes(), parameters))
-            .findAny().map(Layout::opened).orElse(null);
+            .findAny()
+            .map(Layout::opened)
+            .orElse(null);
   }
 
   private static <T extends AccessibleObject> T opened(T member) {
@@ -78,7 +91,10 @@ final class Layout {
     for (Field field : type.getDeclaredFields()) {
       try {
         if (!Modifier.isStatic(field.getModifiers())) {
-          addComponent(field.getName(), field.getGenericType(), type.getMethod("component" + (slots.size() + 1)));
+          addComponent(
+              field.getName(),
+              field.getGenericType(),
+              type.getMethod("component" + (slots.size() + 1)));
         }
       } catch (NoSuchMethodException noMore) {
         break;
@@ -110,11 +126,15 @@ final class Layout {
   }
 
   private static String propertyOf(Method method, int parameters, String... prefixes) {
-    if (method.getParameterCount() != parameters || Modifier.isStatic(method.getModifiers()) || method.isBridge() || method.getDeclaringClass() == Object.class) {
+    if (method.getParameterCount() != parameters
+        || Modifier.isStatic(method.getModifiers())
+        || method.isBridge()
+        || method.getDeclaringClass() == Object.class) {
       return null;
     }
     for (String prefix : List.of(prefixes)) {
-      String rest = method.getName().startsWith(prefix) ? method.getName().substring(prefix.length()) : "";
+      String rest =
+          method.getName().startsWith(prefix) ? method.getName().substring(prefix.length()) : "";
       if (!rest.isEmpty() && Character.isUpperCase(rest.charAt(0))) {
         boolean isAcronym = rest.length() > 1 && Character.isUpperCase(rest.charAt(1));
         return isAcronym ? rest : rest.substring(0, 1).toLowerCase(Locale.ROOT) + rest.substring(1);

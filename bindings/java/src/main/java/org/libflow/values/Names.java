@@ -8,6 +8,7 @@ public final class Names {
 
   /** {@code base_url_path}, for {@code baseURLPath}. */
   public static String snakeCase(String name) {
-    return name.replaceAll("(?<=[a-z\\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_").toLowerCase(Locale.ROOT);
+    return name.replaceAll("(?<=[a-z\\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_")
+        .toLowerCase(Locale.ROOT);
   }
 }

@@ -26,8 +26,13 @@ public final class Records {
   public static Map<String, Object> fieldsOf(Object value) {
     Map<String, Object> fields = new LinkedHashMap<>();
     try {
-      for (Map.Entry<String, AccessibleObject> each : Layout.of(value.getClass()).getters.entrySet()) {
-        fields.put(each.getKey(), each.getValue() instanceof Field field ? field.get(value) : ((Method) each.getValue()).invoke(value));
+      for (Map.Entry<String, AccessibleObject> each :
+          Layout.of(value.getClass()).getters.entrySet()) {
+        fields.put(
+            each.getKey(),
+            each.getValue() instanceof Field field
+                ? field.get(value)
+                : ((Method) each.getValue()).invoke(value));
       }
     } catch (ReflectiveOperationException failure) {
       throw refusal(value.getClass(), failure);
@@ -58,7 +63,11 @@ public final class Records {
     if (map.size() > count) {
       Set<?> extra = new LinkedHashSet<>(map.keySet());
       layout.slots.values().forEach(slot -> extra.remove(keyOf(slot, map)));
-      throw new Refusal(type.getSimpleName() + " has no field for " + Refusal.brief(extra.iterator().next()) + "; add it, or ask for a Map");
+      throw new Refusal(
+          type.getSimpleName()
+              + " has no field for "
+              + Refusal.brief(extra.iterator().next())
+              + "; add it, or ask for a Map");
     }
     try {
       return make(layout, values);

@@ -26,7 +26,8 @@ public abstract class Wrappers {
   }
 
   /** A publisher of the core's, and the type of its items. The last two may be null. */
-  public record CorePublisher(Ref ref, Type type, Executor executor, Supplier<Map<String, String>> context) {
+  public record CorePublisher(
+      Ref ref, Type type, Executor executor, Supplier<Map<String, String>> context) {
     /** Takes {@code publisher}. */
     public CorePublisher(long publisher, Type type) {
       this(new Ref(publisher, Ref.PUBLISHER), type, null, null);
@@ -53,7 +54,12 @@ public abstract class Wrappers {
 
   /** An error of another runtime's if it has an {@code origin}, and else of native code. */
   public abstract Throwable exception(
-      String type, String message, String trace, Map<String, Object> attributes, Throwable cause, Ref origin);
+      String type,
+      String message,
+      String trace,
+      Map<String, Object> attributes,
+      Throwable cause,
+      Ref origin);
 
   public abstract Throwable workerLost(String message, Throwable cause);
 

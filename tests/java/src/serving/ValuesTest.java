@@ -1,0 +1,125 @@
+package serving;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import common.StreamTest;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import kotlin.Pair;
+import kotlin.collections.IndexedValue;
+import org.junit.jupiter.api.Test;
+import org.libflow.PythonException;
+
+/** Kotlin's Pair and IndexedValue are data classes, as its compiler writes them. */
+public class ValuesTest extends StreamTest {
+  enum Mode {
+    GREEDY,
+    SAMPLED
+  }
+
+  record Stop(int tokenId, String text) {}
+
+  record Request(Object maxTokens, Mode mode, List<Stop> stops) {}
+
+  public static final class Bean {
+    private int tokenId;
+    private String text;
+
+    public Bean() {}
+
+    public int getTokenId() {
+      return tokenId;
+    }
+
+    public void setTokenId(int tokenId) {
+      this.tokenId = tokenId;
+    }
+
+    public String getText() {
+      return text;
+    }
+
+    public void setText(String text) {
+      this.text = text;
+    }
+  }
+
+  public ValuesTest() {}
+
+  private static <T> T as(Class<T> type, Object value) {
+    return PYTHON.callAsync(type, "sources:same", value).join();
+  }
+
+  private static String refusal(Class<?> type, Object value) {
+    return assertThrows(CompletionException.class, () -> as(type, value)).getCause().getMessage();
+  }
+
+  private static String refusal(String function, Object value) {
+    return assertThrows(PythonException.class, () -> PYTHON.call(function, value)).getMessage();
+  }
+
+  @Test
+  void aDictFillsARecordABeanOrADataClass() {
+    Map<String, Object> fields = Map.of("token_id", 7, "text", "a");
+    assertEquals(new Stop(7, "a"), as(Stop.class, fields));
+    Bean bean = as(Bean.class, fields);
+    assertEquals(List.of(7, "a"), List.of(bean.getTokenId(), bean.getText()));
+    assertEquals(new Pair<>("a", 2L), as(Pair.class, Map.of("second", 2, "first", "a")));
+    assertEquals(
+        new IndexedValue<>(3, "a"), as(IndexedValue.class, Map.of("index", 3, "value", "a")));
+  }
+
+  @Test
+  void aMismatchInJavaNamesTheFieldAndBothTypes() {
+    for (Class<?> type : List.of(Stop.class, Bean.class)) {
+      String message = refusal(type, Map.of("token_id", "seven", "text", "a"));
+      List.of("token_id", "int", "String").forEach(word -> assertMentions(word, message));
+    }
+  }
+
+  @Test
+  void aMatrixBecomesNestedArrays() {
+    float[][] expected = {{0, 1, 2}, {3, 4, 5}};
+    assertArrayEquals(
+        expected, PYTHON.callAsync(float[][].class, "serving:matrix", "float32").join());
+    assertArrayEquals(
+        expected, as(float[][].class, List.of(List.of(0.0, 1.0, 2.0), List.of(3.0, 4.0, 5.0))));
+    assertArrayEquals(
+        new long[][] {{0, 1, 2}, {3, 4, 5}},
+        PYTHON.callAsync(long[][].class, "serving:matrix", "int64").join());
+    assertThrows(
+        CompletionException.class,
+        () -> PYTHON.callAsync(float[][][].class, "serving:matrix", "float32").join());
+  }
+
+  @Test
+  void aRecordOrABeanFillsAnAnnotatedParameter() {
+    assertEquals(
+        "Request(max_tokens=9, mode=<Mode.SAMPLED: 2>, stops=[Stop(token_id=1, text='.')])",
+        PYTHON.call("serving:show", new Request(9, Mode.SAMPLED, List.of(new Stop(1, ".")))));
+    Bean bean = as(Bean.class, Map.of("token_id", 1, "text", "."));
+    for (String function : List.of("serving:show_stop", "validated:show")) {
+      assertEquals("Stop(token_id=1, text='.')", PYTHON.call(function, new Stop(1, ".")));
+      assertEquals("Stop(token_id=1, text='.')", PYTHON.call(function, bean));
+    }
+  }
+
+  @Test
+  void aMismatchInPythonNamesTheFieldAndBothTypes() {
+    assertEquals(
+        "argument 'request', field 'max_tokens': expected int, but got str",
+        refusal("serving:show", new Request("nine", Mode.GREEDY, List.of())));
+    assertMentions("has no field for", refusal("serving:show_stop", new Pair<>(1, 2)));
+    assertMentions("token_id", refusal("validated:show", new Stop(-1, ".")));
+  }
+
+  @Test
+  void anExceptionsSimpleAttributesCross() {
+    assertEquals(
+        Map.of("status", 413L, "retry", 1.5, "reason", "too long"),
+        assertThrows(PythonException.class, () -> PYTHON.call("serving:refuse")).attributes());
+  }
+}
