@@ -216,3 +216,22 @@ add_pair(
     ("one worker", Figure("pool busy_map 1")),
     1.7,
 )
+
+ROWS["serving_batched"] = Row(
+    "An embedding, with 32 callers",
+    "ms",
+    {
+        "`batched`": Figure("serving embeddings embed", "ms"),
+        "unbatched": Figure("serving embeddings embed_alone", "ms"),
+        "ready-made batches": Figure("serving embeddings embed_all", "ms"),
+    },
+    {"unbatched": 3, "ready-made batches": 0.8},
+)
+for metric, title, unit in (
+    ("first", "Time to first token, over HTTP", "ms"),
+    ("request", "Each embedding request of 32 clients", "ms"),
+    ("memory", "Memory of the whole service", "MiB"),
+):
+    ways = {"libflow": "libflow", SIDECAR: "grpc"}
+    figures = {name: Figure(f"serving service {way}", metric) for name, way in ways.items()}
+    ROWS[f"serving_{metric}"] = Row(title, unit, figures, {})

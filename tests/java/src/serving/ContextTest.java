@@ -46,9 +46,7 @@ class ContextTest extends StreamTest {
   @Test
   void aContextFollowsTheWorkBackToJavaAndOnAgain() {
     Mono<Object> inJava = Mono.fromSupplier(Streams::context);
-    Source<Object> inner =
-        PYTHON.publisher(
-            Object.class, "serving:contexts", inJava);
+    Source<Object> inner = PYTHON.publisher(Object.class, "serving:contexts", inJava);
     Source<Object> outer = PYTHON.publisher(Object.class, "serving:contexts", inner);
     Map<String, String> context = Map.of("user", "ann");
     assertEquals(List.of(context, context, context), Recorder.itemsOf(outer.context(context)));
