@@ -166,3 +166,14 @@ def stuck_after_one():
 
 def is_idle():
     return libflow.wait_idle(60)
+
+
+class SlowToFree:
+    """As a large model is."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __del__(self):
+        time.sleep(0.1)
+        Path(self.path).touch()

@@ -30,13 +30,14 @@ def milliseconds(run, count=1):
 def embeddings(method):
     async def caller(texts):
         for text in texts:
-            assert len(await models.acall(method, text)) == DIMENSIONS
+            assert (await models.acall(method, text)).shape == (DIMENSIONS,)
 
     async def run():
         shares = [TEXTS[start::CALLERS] for start in range(CALLERS)]
         if method == "embed_all":
             for start in range(0, len(TEXTS), CALLERS):
-                assert len(await models.acall(method, TEXTS[start : start + CALLERS])) == CALLERS
+                batch = await models.acall(method, TEXTS[start : start + CALLERS])
+                assert batch.shape == (CALLERS, DIMENSIONS)
         else:
             await asyncio.gather(*map(caller, shares))
 

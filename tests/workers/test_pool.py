@@ -264,3 +264,9 @@ def test_a_scripts_own_function_runs_and_a_missing_guard_is_explained(tmp_path):
     assert (
         'under `if __name__ == "__main__":`' in support.run(sys.executable, script, status=1).stderr
     )
+
+
+def test_a_worker_frees_what_it_has_loaded_before_it_exits(tmp_path):
+    with libflow.workers(1) as pool:
+        model = pool.load("work:SlowToFree", str(tmp_path / "freed"))
+    assert (model.type_name, (tmp_path / "freed").exists()) == ("work.SlowToFree", True)

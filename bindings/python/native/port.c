@@ -8,6 +8,7 @@ typedef struct {
 } Port;
 
 flow_port *lending_port;
+static int releases_under_way;
 
 flow_port *port_handle(PyObject *self) { return ((Port *)self)->port; }
 
@@ -66,12 +67,18 @@ static PyObject *next_for_pool(PyObject *self, PyObject *Py_UNUSED(nothing)) {
             stays = flow_pool_wait(port_handle(self));
             PyEval_RestoreThread(thread);
         } else if (event.kind == FLOW_EVENT_RELEASE) {
+            releases_under_way++;
             Py_DECREF(lent_object(&event));
+            releases_under_way--;
         } else {
             return describe(&event);
         }
     }
     Py_RETURN_NONE;
+}
+
+static PyObject *is_releasing(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(nothing)) {
+    return PyBool_FromLong(releases_under_way);
 }
 
 static PyObject *thread_refused(PyObject *self, PyObject *Py_UNUSED(nothing)) {
@@ -95,6 +102,7 @@ static PyMethodDef methods[] = {
     {"lend", lend, METH_VARARGS},
     {"next_for_pool", next_for_pool, METH_NOARGS},
     {"thread_refused", thread_refused, METH_NOARGS},
+    {"is_releasing", is_releasing, METH_NOARGS},
     {"take", take, METH_NOARGS},
     {"fileno", get_fileno, METH_NOARGS},
     {NULL},

@@ -6,6 +6,7 @@ import time
 
 from .._core.ffi import lib
 from .._runtime.exceptions import Exiting
+from .._runtime.pool import await_releases
 from .._streams.inspection import wait_idle
 
 GRACE_SECONDS = 1.0
@@ -33,5 +34,6 @@ def _leave() -> None:
     owns_jvm = jvm_owner == os.getpid()
     lib.flow_cancel_all()
     wait_idle(GRACE_SECONDS - owns_jvm * JVM_SHARE_SECONDS)
+    await_releases(deadline - owns_jvm * JVM_SHARE_SECONDS)
     if owns_jvm:
         lib.launcher_run_shutdown_hooks(max(deadline - time.monotonic(), 0))

@@ -3,6 +3,8 @@
 import _thread
 import os
 import threading
+import time
+import weakref
 from collections.abc import Callable
 from types import BuiltinFunctionType
 
@@ -53,6 +55,16 @@ def lend(value: object) -> _native.Object:
     """Let the core hold `value`, for as long as it needs to."""
     kind = type(value)
     return pool_port().lend(value, f"python:{kind.__module__}.{kind.__qualname__}")
+
+
+def await_releases(deadline: float) -> None:
+    """Python's exit ends a daemon thread by force, which aborts if that is in a C++ destructor."""
+    if _port is not None:
+        last = weakref.ref(marker := threading.Event())
+        lend(marker).close()
+        del marker
+        while (last() or _port.is_releasing()) and time.monotonic() < deadline:
+            time.sleep(0.0005)
 
 
 def _reset_in_child() -> None:
