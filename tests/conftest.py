@@ -25,6 +25,6 @@ def jvm(pytestconfig):
     arrow = support.java_project("bindings/java/arrow")
     classpath = support.java_project("tests/python") + support.java_project("tests/values", arrow)
     opens = "--add-opens=java.base/java.nio=ALL-UNNAMED"
-    options = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", opens
+    options = "-Xcheck:jni", "-XX:TieredStopAtLevel=1", "-Duser.timezone=America/New_York", opens
     jvm.start(classpath, options, isolated=pytestconfig.getoption("isolated"))
     return jvm

@@ -15,7 +15,7 @@ SOURCES = Path(__file__).resolve().parent.parent / "libflow/src"
 # Lowest first. "" is the top of the folder or package.
 CORE = ["", "os", "trace", "run", "value", "pipe", "protocol", "source", "stage", "check"]
 CORE += ["link", "workers"]
-JAVA = ["core", "runtime", "values", "streams", "calls", "hosting", ""]
+JAVA = ["core", "runtime", "values", "jdbc", "streams", "calls", "hosting", ""]
 
 Uses = Iterator[tuple[str, str]]
 

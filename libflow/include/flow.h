@@ -827,6 +827,12 @@ typedef struct flow_stream_info {
  *  sizeof(flow_stream_info) as `size`. Ownership: borrows. Threads: any. */
 size_t flow_streams(flow_stream_info *streams, size_t capacity, size_t size);
 
+/** For a stream that stays open between uses: like a daemon thread, it is not listed, and neither
+ *  flow_wait_idle nor a pool's shutdown waits for it. Across a link, each side says so of its own
+ *  end. Since 1.1. Ownership: borrows. Threads: any. */
+void flow_reader_set_background(flow_reader *reader);
+void flow_writer_set_background(flow_writer *writer);
+
 /** Whether every pipe ended and cleaned up in time. Ownership: none. Threads: any. */
 bool flow_wait_idle(int64_t timeout);
 

@@ -28,6 +28,19 @@ def test_streams_pass_between_libflow_and_jpype(first):
     assert python(scenario, first) == "[0, 1, 2]\n[a, b]\n[true] True\n"
 
 
+def test_an_object_passes_to_jpype_and_back_as_itself():
+    def scenario():
+        import jpype
+
+        jpype.startJVM()
+        ours = jvm.call("java.util.ArrayList#new")
+        (theirs := jvm.to_jpype(ours)).add("from JPype")
+        jvm.from_jpype(theirs).call("add", "from libflow")
+        print(ours, theirs.size())
+
+    assert python(scenario) == "[from JPype, from libflow] 2\n"
+
+
 def test_jpype_may_be_imported_first_and_a_joined_jvm_gets_the_class_path():
     def scenario():
         import jpype

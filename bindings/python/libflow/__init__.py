@@ -2,7 +2,7 @@
 
 from . import jvm
 from ._calls.batching import Batched, batched
-from ._calls.client import JavaObject
+from ._calls.java import JavaObject
 from ._calls.python_object import PythonObject
 from ._core import ffi as _flow
 from ._hosting import startup as _startup

@@ -1,62 +1,132 @@
 """The process's one JVM. A target names a static member as "pkg.Class#member"."""
 
+import contextlib
+import importlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ._calls import client
-from ._calls.client import JavaObject
-from ._hosting import launcher
+from ._calls import java
+from ._calls.java import JavaObject
+from ._hosting import jpype, launcher
 from ._streams.publisher import Publisher
+from ._values.objects import TypedNull, without_jpype
 
-__all__ = ["JavaObject", "acall", "call", "get", "publisher", "start"]
+__all__ = [
+    "JavaObject",
+    "acall",
+    "call",
+    "cast",
+    "closing",
+    "from_jpype",
+    "get",
+    "publisher",
+    "start",
+    "to_jpype",
+]
 
 
 def start(
     classpath: Iterable[str | os.PathLike[str]] = (),
     options: Iterable[str] = (),
     *,
+    maven: Iterable[str] = (),
     isolated: bool = False,
 ) -> None:
     """Start the JVM of `JAVA_HOME`, else that of `java` on the `PATH`; or join a running one.
 
     The other functions do this by themselves, with the class path in `CLASSPATH`. An entry such as
-    "lib/*" means the jars in that folder. `options` are those of the java command.
+    "lib/*" means the jars in that folder. `options` are those of the java command. `maven` names
+    libraries as "group:artifact:version", which Maven fetches with those that they need.
 
     An `isolated` JVM runs in a process of its own, which is replaced if it dies. A child that this
     process forks starts another.
     """
-    if isinstance(classpath, str | os.PathLike) or isinstance(options, str):
-        raise TypeError('classpath and options are lists, such as ["app.jar"] and ["-Xmx1g"]')
-    settings = [os.path.abspath(entry) for entry in classpath], list(options)
-    launcher.start(*settings, isolated)
+    if (
+        isinstance(classpath, str | os.PathLike)
+        or isinstance(options, str)
+        or isinstance(maven, str)
+    ):
+        raise TypeError(
+            'classpath, options and maven are lists, such as ["app.jar"] and ["-Xmx1g"]'
+        )
+    entries = [os.path.abspath(entry) for entry in classpath]
+    if coordinates := list(maven):  # its imports would add a third to every program's start
+        entries += importlib.import_module("libflow._hosting.maven").resolve(coordinates)
+    launcher.start(entries, list(options), isolated)
 
 
 def publisher(
-    target: str, *arguments: object, window: int | None = None, window_bytes: int | None = None
+    target: str,
+    *arguments: object,
+    select: Iterable[str] | None = None,
+    window: int | None = None,
+    window_bytes: int | None = None,
 ) -> Publisher[Any]:
     """Publish what a static method returns, calling it once for each subscription.
 
     That may be a Flow or Reactive Streams publisher, a Stream, an Iterable, an object array, an
-    Iterator, a CompletionStage or a ResultSet.
+    Iterator, a CompletionStage, an InputStream or a ResultSet. With `select`, each item is a dict
+    of the getters, components and fields of those names, such as "key" or "value.id".
     """
-    return client.publisher(launcher.root(), target, arguments)._windowed(window, window_bytes)
+    return java.publisher(launcher.root(), target, arguments, select)._windowed(
+        window, window_bytes
+    )
 
 
 def call(target: str, *arguments: object) -> Any:
-    """Call a public static method, or with "#new" a constructor, on one of the JVM's threads.
+    """Call a public static method, or with "#new" a constructor, on this thread's own Java thread.
 
-    Arguments convert by the types of the parameters, and the result as an item does, so a List or
-    a Map is a copy. Only a constructor's result always stays a JavaObject.
+    Arguments convert by the types of the parameters, so a function may stand for a lambda. The
+    result converts as an item does, so a List or a Map is a copy. Only a constructor's result
+    always stays a JavaObject.
     """
-    return client.call(launcher.root(), "call", target, arguments)
+    return java.call(launcher.root(), "call", target, arguments)
 
 
 async def acall(target: str, *arguments: object) -> Any:
-    """As `call`, for a task. Cancelling the task interrupts the Java thread."""
-    return await client.acall(launcher.root(), target, arguments)
+    """As `call`, for a task, on any Java thread. Cancelling the task interrupts that."""
+    return await java.acall(launcher.root(), target, arguments)
 
 
 def get(target: str) -> Any:
     """Read a public static field."""
-    return client.call(launcher.root(), "get", target, ())
+    return java.call(launcher.root(), "get", target, ())
+
+
+def cast(type_name: str, value: object) -> Any:
+    """Make `value` a Java object of this type, such as "int", "byte[]" or "java.lang.Runnable".
+
+    As an argument, it chooses among overloads as a cast does in Java.
+    """
+    made = java.call(launcher.root(), "cast", type_name, (value,))
+    if made is None:
+        return TypedNull(type_name)
+    made._cast_to = type_name
+    return made
+
+
+@contextlib.contextmanager
+def closing(resource: JavaObject) -> Iterator[JavaObject]:
+    """At the end of the block, call Java's `close`, and then let the object go."""
+    if not isinstance(resource, JavaObject):
+        raise TypeError(f"closing needs a JavaObject, not a {type(resource).__name__}")
+    with resource:
+        try:
+            yield resource
+        finally:
+            resource.call("close")
+
+
+def to_jpype(value: JavaObject) -> Any:
+    """Give the same Java object to JPype, which must be running in the same JVM."""
+    if not isinstance(value, JavaObject):
+        raise TypeError(f"to_jpype needs a JavaObject, not a {type(value).__name__}")
+    return jpype.to_jpype(value)
+
+
+def from_jpype(value: object) -> JavaObject:
+    """Take the same Java object from JPype. As an argument, one needs no such step."""
+    if not isinstance(found := without_jpype(value), JavaObject):
+        raise TypeError(f"from_jpype needs one of JPype's objects, not a {type(value).__name__}")
+    return found

@@ -208,7 +208,8 @@ static bool put_dict(struct encoder *encoder, PyObject *dict, int depth) {
 
 /* A pair: a tag or None, and the content. */
 static PyObject *simplify(const struct encoder *encoder, PyObject *value) {
-    return call_hook(HOOK_SIMPLIFY, "(OO)", value, encoder->for_network ? Py_True : Py_False);
+    return call_hook(HOOK_SIMPLIFY, "(ONN)", value, PyBool_FromLong(encoder->for_network),
+                     PyBool_FromLong(encoder->in_call));
 }
 
 static bool put_simplified(struct encoder *encoder, PyObject *pair, int depth) {

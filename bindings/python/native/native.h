@@ -110,12 +110,15 @@ extern flow_port *lending_port;
 /* The levels that wrap a call's arguments and its result. They also tell a refusal its subject. */
 enum { CALL_DEPTH = -2, RESULT_DEPTH = -1 };
 
+/* For a session's reader, whose items are calls and replies. */
+enum { MESSAGE_DEPTH = -3 };
+
 struct encoder {
     uint8_t *bytes;
     size_t size, capacity;
     flow_object **objects;
     uint32_t object_count;
-    bool for_network;
+    bool for_network, in_call;
     PyObject *kept; /* what the item points into */
     PyObject *path;
     size_t containers, repeats; /* see count_container */
@@ -159,8 +162,9 @@ typedef struct {
     size_t fetched;                  /* sets `end`; it is written without the GIL */
     int64_t first_index, next_index; /* in the stream, of this batch and of the next */
     int depth;
-    bool busy;    /* a read is under way, perhaps without the GIL */
-    bool stopped; /* cancelled, closed or failed */
+    int unanswered; /* of a session: the calls that it has read, less the replies */
+    bool busy;      /* a read is under way, perhaps without the GIL */
+    bool stopped;   /* cancelled, closed or failed */
     bool closing, ended, on_request;
     bool exiting;      /* the process's exit has failed it */
     bool joins_stage;  /* on its first read */

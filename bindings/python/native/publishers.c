@@ -45,6 +45,7 @@ PyObject *py_port_publisher(PyObject *Py_UNUSED(module), PyObject *args) {
     struct encoder encoder;
     flow_item item;
     encoder_init(&encoder, false);
+    encoder.in_call = true;
     bool has_call = call != Py_None;
     bool encoded = !has_call || encode_item(&encoder, call, CALL_DEPTH, 0, &item);
     flow_object *object = encoded ? object_handle(source) : NULL;

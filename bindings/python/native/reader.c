@@ -97,7 +97,8 @@ NOINLINE int refill(Reader *self, int64_t timeout) {
     }
     if (status == FLOW_FAILED && !raise_failure(self, flow_reader_error(self->reader)))
         status = RAISED;
-    if (status == RAISED && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+    if (status == RAISED && self->depth != MESSAGE_DEPTH &&
+        PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
         stop_at_end(self); /* a traceback may keep the reader for long */
     if (status == FLOW_OK || status == FLOW_TIMEOUT || status == RAISED)
         return status;
@@ -134,6 +135,18 @@ static int convert(Reader *self, PyObject **result) {
     return RAISED;
 }
 
+/* A message that cannot be converted fails only its own call. */
+static int convert_message(Reader *self, PyObject **result) {
+    enum { LIST_OF_ONE = 0x81 };
+    const flow_item *item = self->at++;
+    bool is_call = item->kind == FLOW_CBOR && *(const uint8_t *)item->data != LIST_OF_ONE;
+    self->unanswered += is_call ? 1 : -1;
+    *result = decode_item(item, is_call ? CALL_DEPTH : RESULT_DEPTH, 0);
+    if (self->at == self->end)
+        flow_reader_forget(self->reader);
+    return *result ? FLOW_OK : RAISED;
+}
+
 int reader_read(Reader *self, int64_t timeout, PyObject **item) {
     if (UNLIKELY(self->busy)) {
         PyErr_SetString(PyExc_RuntimeError,
@@ -143,7 +156,7 @@ int reader_read(Reader *self, int64_t timeout, PyObject **item) {
     self->busy = true;
     int status = self->at < self->end ? FLOW_OK : refill(self, timeout);
     if (status == FLOW_OK)
-        status = convert(self, item);
+        status = (self->depth == MESSAGE_DEPTH ? convert_message : convert)(self, item);
     self->busy = false;
     if (UNLIKELY(self->closing))
         dispose_if_closing(self);
@@ -243,6 +256,14 @@ static PyObject *check_loops(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     Py_RETURN_NONE;
 }
 
+static PyObject *count_unanswered(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromLong(((Reader *)self)->unanswered);
+}
+
+static PyObject *has_stopped(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyBool_FromLong(((Reader *)self)->stopped);
+}
+
 static PyObject *cancel(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     stop((Reader *)self);
     Py_RETURN_NONE;
@@ -276,6 +297,8 @@ static PyObject *open_reader(PyObject *type, PyObject *args) {
         flow_reader_open(publisher, &window, on_request ? FLOW_ON_REQUEST : FLOW_READ_AHEAD,
                          &self->reader);
         flow_context_set(NULL);
+        if (self->reader && depth == MESSAGE_DEPTH)
+            flow_reader_set_background(self->reader);
     }
     Py_DECREF(context);
     flow_publisher_release(publisher);
@@ -300,6 +323,8 @@ static PyMethodDef methods[] = {
     {"_join_stage_when_read", join_stage_when_read, METH_NOARGS},
     {"_check_loops", check_loops, METH_NOARGS},
     {"_wait", wait_slice, METH_O},
+    {"_unanswered", count_unanswered, METH_NOARGS},
+    {"_has_stopped", has_stopped, METH_NOARGS},
     {"_cancel", cancel, METH_NOARGS},
     {"close", close_reader, METH_NOARGS,
      "Cancel the stream, from any thread. A read that waits, or comes later, raises Cancelled."},

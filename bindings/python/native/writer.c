@@ -11,7 +11,8 @@ typedef struct {
     const flow_item *call;
     PyObject *transform; /* gives a tuple of what a value becomes: one item, or none */
     int64_t sent;
-    int users; /* calls that may give up the GIL: they put off a close */
+    int unanswered; /* of a session: the calls that it has sent, less the replies */
+    int users;      /* calls that may give up the GIL: they put off a close */
     bool closed;
     struct turn turn;
 } Writer;
@@ -158,6 +159,33 @@ static PyObject *reply(PyObject *self, PyObject *wrapped) {
     return status_or_raised(put_encoded((Writer *)self, wrapped, RESULT_DEPTH));
 }
 
+/* For a session. False if the peer has left. */
+static PyObject *send_message(PyObject *object, PyObject *message) {
+    Writer *self = (Writer *)object;
+    bool is_call = PyList_Check(message) && PyList_Size(message) > 1;
+    struct encoder encoder;
+    flow_item item;
+    encoder_init(&encoder, false);
+    encoder.in_call = true;
+    int status = encode_item(&encoder, message, is_call ? CALL_DEPTH : RESULT_DEPTH, 0, &item)
+                     ? await_demand(self, FLOW_FOREVER)
+                     : RAISED;
+    if (status == FLOW_OK && (status = put_item(self, &item)) == FLOW_OK)
+        self->unanswered += is_call ? 1 : -1;
+    encoder_clear(&encoder);
+    return status == RAISED ? NULL : PyBool_FromLong(status == FLOW_OK);
+}
+
+static PyObject *count_unanswered(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    return PyLong_FromLong(((Writer *)self)->unanswered);
+}
+
+static PyObject *move_to_background(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    if (!((Writer *)self)->closed)
+        flow_writer_set_background(((Writer *)self)->writer);
+    Py_RETURN_NONE;
+}
+
 static PyObject *wait_seconds(PyObject *self, PyObject *seconds) {
     int64_t timeout;
     if (!parse_timeout(seconds, &timeout))
@@ -274,6 +302,9 @@ static PyMethodDef methods[] = {
     {"has_transform", has_transform, METH_NOARGS},
     {"set_transform", set_transform, METH_O},
     {"reply", reply, METH_O},
+    {"send_message", send_message, METH_O},
+    {"unanswered", count_unanswered, METH_NOARGS},
+    {"move_to_background", move_to_background, METH_NOARGS},
     {"wait", wait_seconds, METH_O},
     {"start_feed", start_feed, METH_VARARGS},
     {"on_subscribe", on_subscribe, METH_O},

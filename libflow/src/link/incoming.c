@@ -48,6 +48,8 @@ static void update(struct link *link, struct incoming *stream) {
         return;
     struct pipe *pipe = pipe_of_writer(stream->writer);
     notifier_arm_for_change(&pipe->demand);
+    if (atomic_load(&pipe->is_background))
+        count_off(link, stream);
     bool is_cancelled = pipe_writer_status(pipe) != FLOW_OK;
     if (is_cancelled && ring_alone(&stream->in_cancelled)) {
         stream->cancel_time = os_now();
@@ -101,7 +103,7 @@ void incoming_start(struct link *link, const flow_event *subscribe) {
         return;
     }
     struct pipe *pipe = pipe_of_writer(writer);
-    POKE(pipe->peer, link->peer);
+    atomic_store(&pipe->peer, link->peer);
     notifier_bind_port(&pipe->demand, link->port, FLOW_EVENT_DEMAND, stream->entry.id);
     stream->writer = writer;
     ring_init(&stream->in_cancelled);

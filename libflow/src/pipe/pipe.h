@@ -81,6 +81,7 @@ struct pipe { // NOLINT(clang-analyzer-optin.performance.Padding)
     atomic_bool source_must_stop;
     atomic_bool has_failed; /* as `outcome` says, until the reader closes */
     atomic_bool on_request;
+    atomic_bool is_background;
     atomic_bool is_followed;   /* by a stage */
     atomic_bool input_waits;   /* for room in this pipe */
     atomic_bool credit_is_due; /* the window has shrunk since the reader last looked */

@@ -5,6 +5,7 @@ static flow_error exiting = STATIC_ERROR(FLOW_EEXITING, "the process is exiting"
 static os_lock lock;
 static os_condition idle;
 struct node live_pipes = {&live_pipes, &live_pipes};
+static struct node background_pipes = {&background_pipes, &background_pipes};
 static uint64_t last_id;
 
 static struct pipe *live_pipe(struct node *node) { return CONTAINER_OF(node, struct pipe, live); }
@@ -12,8 +13,19 @@ static struct pipe *live_pipe(struct node *node) { return CONTAINER_OF(node, str
 void registry_lock(void) { os_lock_acquire(&lock); }
 void registry_unlock(void) { os_lock_release(&lock); }
 
+static void move(struct pipe *pipe, struct node *ring) {
+    ring_remove(&pipe->live);
+    ring_before(ring, &pipe->live);
+}
+
+static void bring_all_to_front(void) {
+    FOR_EACH_NODE (node, &background_pipes)
+        move(live_pipe(node), &live_pipes);
+}
+
 /* The threads behind these pipes did not come along. Fail them, and leave their memory alone. */
 static void fail_in_child(void) {
+    bring_all_to_front();
     FOR_EACH_NODE (node, &live_pipes) {
         struct pipe *pipe = live_pipe(node);
         atomic_store(&pipe->stop, &error_forked);
@@ -56,8 +68,27 @@ void registry_note_stopped(struct pipe *pipe) {
                                    (atomic_load(&pipe->on_request) ? 0 : READER_OPEN));
 }
 
+static void set_background(struct pipe *pipe) {
+    registry_lock();
+    atomic_store(&pipe->is_background, true);
+    if (pipe->open_ends)
+        move(pipe, &background_pipes);
+    if (ring_alone(&live_pipes))
+        os_condition_notify(&idle);
+    registry_unlock();
+}
+
+void flow_writer_set_background(flow_writer *writer) { set_background(pipe_of_writer(writer)); }
+
+void flow_reader_set_background(flow_reader *reader) {
+    set_background(pipe_of_reader(reader));
+    if (atomic_load(&pipe_of_reader(reader)->peer)) /* or else the link has yet to look */
+        notifier_wake(&pipe_of_reader(reader)->demand);
+}
+
 void flow_cancel_all(void) {
     registry_lock();
+    bring_all_to_front(); /* one may be in use, and have cleaning up to do */
     /* Consumers are older than their sources' inputs, so each hears of the exit first-hand. */
     FOR_EACH_NODE (node, &live_pipes) {
         pipe_stop_alone(live_pipe(node), &exiting);

@@ -16,7 +16,7 @@ from .._streams.publisher import Publisher
 from .._streams.reader import Reader
 from .._values.errors import type_name
 from .._values.tensors import Tensor
-from . import client
+from . import java
 from .batching import Batched
 
 SEQUENCES = list, tuple, set, frozenset, abc.Sequence, abc.Collection, abc.Iterable, abc.Iterator
@@ -56,13 +56,13 @@ def _field_types(kind: Any) -> dict[str, Any]:
 
 
 def _mismatch(place: str, kind: object, value: object) -> TypeError:
-    got = value.type_name if isinstance(value, client.JavaObject) else type_name(value)
+    got = value.type_name if isinstance(value, java.JavaObject) else type_name(value)
     return TypeError(f"{place}: expected {getattr(kind, '__name__', kind)}, but got {got}")
 
 
 def _to_model(value: object, kind: Any, place: str) -> object:
-    if isinstance(value, client.JavaObject):  # a bean, or a Kotlin data class
-        value = client.call(value, "fields", "its fields", ()) or value
+    if isinstance(value, java.JavaObject):  # a bean, or a Kotlin data class
+        value = java.call(value, "fields", "its fields", ()) or value
     if not isinstance(value, dict):
         raise _mismatch(place, kind, value)
     known, is_dataclass = _field_types(kind), hasattr(kind, "__dataclass_fields__")

@@ -1,12 +1,10 @@
 """Calls to the objects of other runtimes. Each call is a publisher."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _native
 from .._runtime.deadlock import Dependencies, Dependency, block, refuse_deadlock
-from .._streams.delivery import Delivery
-from .._streams.handle import Handle
 from .._streams.publisher import Publisher, wrap
 from .._streams.reader import Reader
 from .._values.objects import ForeignObject, dependencies_of, references_in
@@ -20,58 +18,6 @@ NO_KEYWORDS: Mapping[str, object] = {}
 class Receiver(ForeignObject):
     _given: Dependencies = frozenset()  # of the streams that its methods have been given
     _async_form = "await jvm.acall"
-
-
-class JavaObject(Receiver):
-    """A Java object. It goes home as itself, and is let go when it is closed or dropped."""
-
-    @property
-    def type_name(self) -> str:
-        """The name of its class."""
-        return self._type.removeprefix("java:")
-
-    def call(self, method: str, *arguments: object) -> Any:
-        """Call a public method, as `jvm.call` calls a static one."""
-        return call(self, "call", method, arguments)
-
-    async def acall(self, method: str, *arguments: object) -> Any:
-        """As `call`, for a task."""
-        return await acall(self, method, arguments)
-
-    def publisher(
-        self,
-        method: str,
-        *arguments: object,
-        window: int | None = None,
-        window_bytes: int | None = None,
-    ) -> Publisher[Any]:
-        """Publish what a method returns, as `jvm.publisher` does for a static one."""
-        return publisher(self, method, arguments)._windowed(window, window_bytes)
-
-    def _subscribe_to(self, stream: Publisher[Any]) -> Handle:
-        box = open_call(self, "subscribe", f"subscriber {self.type_name}", (stream,))
-        reader = _native.Reader._open(box, 0, 0, True, RESULT_DEPTH)
-        try:
-            reader._request(1)
-            reader._read(None)  # which says that it is a subscriber
-        except BaseException:
-            reader.close()
-            raise
-        return Delivery(reader, _Ignore(), stream._dependencies).start()
-
-    if not TYPE_CHECKING:  # or every misspelt name would pass
-
-        def __getattr__(self, name: str) -> Any:
-            raise AttributeError(f"a JavaObject has no {name}; for a method, use .call({name!r})")
-
-    def __repr__(self) -> str:
-        return f"<JavaObject {self.type_name}>"
-
-
-class _Ignore:
-    """The Java subscriber gets the signals; this one only lets a handle follow the stream."""
-
-    on_subscribe = on_next = on_error = on_complete = staticmethod(lambda *_: None)
 
 
 def open_call(
@@ -98,7 +44,7 @@ def publisher(
     return wrap(box, receiver._given | dependencies_of((receiver, *arguments, *keywords.values())))
 
 
-def _result(receiver: Receiver, reply: list[Any], dependencies: Dependencies) -> Any:
+def result(receiver: Receiver, reply: list[Any], dependencies: Dependencies) -> Any:
     """It may hand back any stream that the call was given, or that the receiver was before."""
     if dependencies and receiver._type not in ROOT_TYPES:
         receiver._given = receiver._given or frozenset([Dependency()])
@@ -126,7 +72,7 @@ def call(
         reader._read(None)
     finally:
         reader.close()
-    return _result(receiver, reply, dependencies)
+    return result(receiver, reply, dependencies)
 
 
 async def acall(
@@ -138,4 +84,4 @@ async def acall(
     box = open_call(receiver, "call", name, arguments, keywords)
     with Reader[Any]._open(box, 0, 0, False, RESULT_DEPTH) as reader:
         (reply,) = [each async for each in reader]
-    return _result(receiver, reply, dependencies_of((receiver, *arguments, *keywords.values())))
+    return result(receiver, reply, dependencies_of((receiver, *arguments, *keywords.values())))

@@ -19,6 +19,7 @@ from .._streams.publisher import Start
 from .._streams.reader import Reader
 from .._streams.sources import drive, drive_call
 from .._streams.writer import Writer, current, served
+from . import session
 from .annotations import converting
 from .batching import Batched
 from .targets import Root, describe, resolve
@@ -78,6 +79,8 @@ def _answer(receiver: object, call: list[Any], writer: Writer) -> None:
         function = resolve(receiver, name)
         stage = _map_async if has_code_flag(function, CO_COROUTINE) else _map
         drive(stage(converting(function), arguments[0], arguments[1:], keywords), writer)
+    elif operation == "session":
+        session.serve(arguments[0]._open(), writer)
     elif operation == "describe":
         _send(describe(receiver, arguments), writer)
     else:

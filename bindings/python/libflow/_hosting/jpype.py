@@ -9,7 +9,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from .._calls.client import JavaObject, call
+from .._calls.client import call
+from .._calls.java import JavaObject, JavaRoot
 from .._core.ffi import lib
 from .._streams.publisher import Publisher
 from . import exit, launcher
@@ -20,10 +21,12 @@ CLASS_PATH = "-Djava.class.path="
 _numbers = itertools.count()
 
 
-def _exchange() -> tuple[JavaObject, Any, str]:
+def _exchange() -> tuple[JavaRoot, Any, str]:
     """The two may load classes differently, but they share the system properties."""
     if launcher.is_isolated:
         raise RuntimeError("JPype cannot share objects with an isolated JVM; leave isolated out")
+    if "jpype" not in sys.modules or not sys.modules["jpype"].isJVMStarted():
+        raise RuntimeError("JPype is not running; call jpype.startJVM() first")
     properties = sys.modules["jpype"].JClass("java.lang.System").getProperties()
     return launcher.root(), properties, f"org.libflow.handover.{next(_numbers)}"
 
@@ -35,10 +38,14 @@ def from_jpype(value: object) -> JavaObject:
     return result
 
 
-def _to_jpype(kind: Any, stream: Publisher[Any]) -> object:
+def to_jpype(value: object) -> Any:
     root, properties, key = _exchange()
-    call(root, "deposit", key, ([stream],))
-    publisher = properties.remove(key)
+    call(root, "deposit", key, ([value],))
+    return properties.remove(key)
+
+
+def _convert_publisher(kind: Any, stream: Publisher[Any]) -> object:
+    publisher = to_jpype(stream)
     if kind.__name__ == PUBLISHERS[0]:
         return publisher
     return sys.modules["jpype"].JClass("org.reactivestreams.FlowAdapters").toPublisher(publisher)
@@ -56,7 +63,7 @@ def _patch(jpype: Any) -> None:
 
     native.startup = start_or_join
     for name in PUBLISHERS:
-        jpype.JConversion(name, instanceof=Publisher)(_to_jpype)
+        jpype.JConversion(name, instanceof=Publisher)(_convert_publisher)
     exit.install()  # streams must end before JPype destroys the JVM
 
 

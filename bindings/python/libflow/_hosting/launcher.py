@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
 
-from .._calls.client import JavaObject, call
+from .._calls.client import call
+from .._calls.java import JavaRoot
 from .._calls.service import register_root
 from .._core.ffi import address_of, ffi, lib, pointer_to, text
 from . import exit, fault_handler, java_command, processes
@@ -23,7 +24,7 @@ OPTIONS = ("-Xrs", NATIVE_ACCESS)
 SUSPEND_VARIABLE, SUSPEND_SIGNAL = "_JAVA_SR_SIGNUM", signal.SIGRTMAX - 3
 
 _lock = threading.RLock()
-_root: JavaObject | None = None
+_root: JavaRoot | None = None
 _settings: tuple[list[str], list[str]] | None = None
 is_isolated = False
 
@@ -82,20 +83,20 @@ def create(classpath: Sequence[str], options: Sequence[str]) -> None:
             exit.jvm_owner = os.getpid()
 
 
-def lookup() -> JavaObject | None:
+def lookup() -> JavaRoot | None:
     address = address_of(lib.flow_object_lookup(b"jvm"))
-    return JavaObject._adopt(address) if address else None
+    return JavaRoot._adopt(address) if address else None
 
 
-def start_guest() -> JavaObject:
+def start_guest() -> JavaRoot:
     url = "file:" + "".join(
         c if c == "/" else f"%{ord(c):02X}" for c in os.fsencode(JAR).decode("latin-1")
     )
     _check(lib.launcher_start_guest(url.encode(), os.fsencode(DIRECTORY)), "the JVM")
-    return JavaObject._adopt(address_of(lib.flow_object_lookup(b"jvm")))
+    return JavaRoot._adopt(address_of(lib.flow_object_lookup(b"jvm")))
 
 
-def start(classpath: list[str], options: list[str], isolated: bool = False) -> JavaObject:
+def start(classpath: list[str], options: list[str], isolated: bool = False) -> JavaRoot:
     """Return the JVM's root object."""
     global _root, _settings, is_isolated
     settings = classpath, java_command.jvm_options(options)
@@ -117,7 +118,7 @@ def start(classpath: list[str], options: list[str], isolated: bool = False) -> J
         return _root
 
 
-def _launch(classpath: list[str], options: list[str]) -> JavaObject:
+def _launch(classpath: list[str], options: list[str]) -> JavaRoot:
     entries = java_command.expand(classpath)
     running = lookup()
     if running is None and not lib.launcher_has_jvm():
@@ -132,20 +133,20 @@ def _launch(classpath: list[str], options: list[str]) -> JavaObject:
     return running
 
 
-def _launch_worker(classpath: list[str], options: list[str]) -> JavaObject:
+def _launch_worker(classpath: list[str], options: list[str]) -> JavaRoot:
     java = os.path.join(find_jvm().removesuffix("lib/server/libjvm.so"), "bin", "java")
     entries = java_command.expand(classpath) or java_command.inherited_classpath()
     inherited = java_command.jvm_options(java_command.inherited_options())
     words = NATIVE_ACCESS, "-cp", os.pathsep.join([JAR, *entries]), *inherited, *options
     env = {name: value for name, value in os.environ.items() if name != "JDK_JAVA_OPTIONS"}
     register_root()  # for Java code that calls Python.start()
-    worker = processes.start(JavaObject, [java, *words, "org.libflow.Worker", DIRECTORY], env)
+    worker = processes.start(JavaRoot, [java, *words, "org.libflow.Worker", DIRECTORY], env)
     if not lib.launcher_has_jvm():  # for Python's own workers
         lib.flow_object_register(b"jvm", pointer_to(worker._address))
     return worker
 
 
-def root() -> JavaObject:
+def root() -> JavaRoot:
     """In a JVM of somebody else's, a redeployed application registers a new one."""
     global _root
     if _root is None:

@@ -1,6 +1,7 @@
 """Sends Python's logging to Java."""
 
-from .._calls.client import JavaObject
+from .._calls import client
+from .._calls.java import JavaObject
 from .._core.lazy import logging
 
 
@@ -12,7 +13,7 @@ def install(consumer: JavaObject, level: int) -> None:
             """With no lock, as Java's logger may wait for a Python thread that logs."""
             try:
                 text = self.format(record).encode(errors="backslashreplace").decode()
-                consumer.call("accept", [record.name, record.levelno, text])
+                client.call(consumer, "call", "accept", ([record.name, record.levelno, text],))
             except Exception:  # Java has gone, or the record cannot be formatted
                 (logging.lastResort or logging.NullHandler()).handle(record)
             return True

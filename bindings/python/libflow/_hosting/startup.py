@@ -1,7 +1,7 @@
 """Hands each layer what it needs of those above it."""
 
 from .. import _native
-from .._calls.client import JavaObject
+from .._calls import java
 from .._calls.python_object import PythonObject, RemotePath
 from .._calls.service import serve
 from .._core.ffi import lib
@@ -15,7 +15,7 @@ from .._values.refusal import explain_refusal
 from .._values.simplify import simplify
 from .._values.tags import decode_tag
 from .._values.tensors import Tensor
-from . import exit, jpype
+from . import exit, jpype, launcher
 
 
 def connect_layers() -> None:
@@ -31,8 +31,9 @@ def connect_layers() -> None:
         is_interruption,
     )
     pool.handlers[lib.FLOW_EVENT_SUBSCRIBE] = serve
-    objects.wrappers |= {"flow:publisher": wrap, "flow:tensor": Tensor, "java": JavaObject}
+    objects.wrappers |= {"flow:publisher": wrap, "flow:tensor": Tensor, "java": java.JavaObject}
     objects.wrappers |= {"python": PythonObject, "python:pathlib": RemotePath}
     objects.from_jpype = jpype.from_jpype
+    java.find_root = launcher.root
     jpype.install()
     exit.install()

@@ -41,6 +41,12 @@ def for_subscription() -> _native.Object | None:
     return _native.Object._adopt(address_of(made))
 
 
+def for_call(may_subscribe: bool) -> tuple[bytes, _native.Object | None] | None:
+    """Its pairs, and the variables too if the call may start one of Python's streams."""
+    pairs, variables = _pairs.get(), may_subscribe and contextvars.copy_context()
+    return (pairs, lend(variables) if variables else None) if pairs or variables else None
+
+
 def of_subscriber() -> contextvars.Context:
     """For the pool's thread that has taken a subscription."""
     if not (given := lib.flow_context_get()):

@@ -312,11 +312,16 @@ def publisher(
 ) -> Publisher[R]: ...
 @overload
 def publisher(
-    source: object, *, window: int | None = None, window_bytes: int | None = None
+    source: object,
+    *,
+    select: Iterable[str] | None = None,
+    window: int | None = None,
+    window_bytes: int | None = None,
 ) -> Publisher[Any]: ...
 def publisher(
     source: object,
     *,
+    select: Iterable[str] | None = None,
     loop: asyncio.AbstractEventLoop | None = None,
     window: int | None = None,
     window_bytes: int | None = None,
@@ -325,8 +330,13 @@ def publisher(
 
     `source` may also be a function that returns one, which is called for each subscription. An
     iterator serves one subscriber. An asynchronous source runs on `loop`, else on the loop that is
-    running now, else on a shared one.
+    running now, else on a shared one. For a Java object, `select` is as in `jvm.publisher`.
     """
+    if select is not None:
+        if not hasattr(type(source := without_jpype(source)), "_select"):
+            raise TypeError("select reads a Java object's items; for any other source, use map")
+        selected: Publisher[Any] = source._select(select)  # type: ignore[attr-defined]
+        return selected._windowed(window, window_bytes)
     dependency = Dependency(loop or running_loop(), is_required=loop is not None)
     return _publish(source, dependency)._windowed(window, window_bytes)
 

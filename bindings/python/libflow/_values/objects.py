@@ -25,6 +25,28 @@ class ForeignObject(_native.Object):
     _dependencies: Dependencies = frozenset()
 
 
+class JavaEnum(str):
+    """The name of a constant of Java's. As an argument, it goes home as that constant."""
+
+    constant: _native.Object
+
+    @classmethod
+    def of(cls, constant: _native.Object) -> str:
+        name = cls(constant._type.removeprefix("enum:"))
+        name.constant = constant
+        return name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+class TypedNull:
+    """A null that has been cast."""
+
+    def __init__(self, type_name: str) -> None:
+        self._cast_to = type_name
+
+
 class ArrowBatch(_native.Object):
     """An Arrow record batch or array, for `pyarrow.record_batch` or `polars.DataFrame`."""
 
@@ -57,7 +79,7 @@ def dependencies_of(values: Iterable[object]) -> Dependencies:
 
 
 #: By an object's type, package or runtime: a subclass of Object, or a function that takes an Object.
-wrappers: dict[str, Callable[..., object]] = {"flow:arrow": ArrowBatch}
+wrappers: dict[str, Callable[..., object]] = {"flow:arrow": ArrowBatch, "enum": JavaEnum.of}
 
 #: Makes a ForeignObject of one of JPype's. Set at start-up.
 from_jpype: Callable[[object], ForeignObject]

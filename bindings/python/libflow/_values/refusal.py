@@ -6,6 +6,7 @@ from .errors import message_of
 # The levels that wrap a call's arguments and its result, as in native.h.
 CALL_DEPTH = -2
 RESULT_DEPTH = -1
+MESSAGE_DEPTH = -3  # either, as each message of a session has it
 
 STEPS_SHOWN = 8
 

@@ -9,7 +9,7 @@ from .._core.lazy import dataclasses
 from .._runtime.pool import lend
 from . import tags, tensors
 from .errors import type_name
-from .objects import BasePublisher, batch_of, without_jpype
+from .objects import BasePublisher, JavaEnum, TypedNull, batch_of, without_jpype
 from .tensors import Tagged, Tensor
 
 # A subclass leaves as its base, whatever it overrides.
@@ -80,10 +80,14 @@ def _refuse_on_network(what: str) -> ValueError:
     return ValueError(f"a {what} crosses by reference and cannot leave the process; send a copy")
 
 
-def simplify(value: Any, for_network: bool) -> tuple[int | None, object]:
+def simplify(value: Any, for_network: bool, in_call: bool) -> tuple[int | None, object]:
     """A tag or None, and content that is nearer to what the encoder knows."""
     if encode := tags.ENCODERS.get(type(value)):
         return encode(value)
+    if isinstance(value, JavaEnum) and in_call:
+        return None, value.constant
+    if isinstance(value, TypedNull):
+        return None, None
     if isinstance(value, memoryview) and value.ndim == 1 and value.format in "Bbc":
         return None, value.tobytes()
     if _is_array(value):

@@ -12,7 +12,7 @@ from .tensors import Tagged, from_tagged
 TEXT_INSTANT, EPOCH_INSTANT, POSITIVE_BIGNUM, NEGATIVE_BIGNUM, DECIMAL = range(5)
 IDENTIFIER = 37
 EPOCH_DATE, INSTANT, DURATION, TEXT_DATE = 100, 1001, 1002, 1004
-LOCAL_TIME, LOCAL_DATE_TIME = 0x666C6F01, 0x666C6F02
+LOCAL_TIME, LOCAL_DATE_TIME, WITH_OFFSET = 0x666C6F01, 0x666C6F02, 0x666C6F03
 
 # The keys of RFC 9581's time maps. A fraction's key is its power of ten.
 SECONDS, NANOS = 1, -9
@@ -84,6 +84,16 @@ ENCODERS: dict[type, Callable[[Any], tuple[int, object]]] = {
 }
 
 
+TYPES_WITH_NO_OFFSET = frozenset([type(None), bool, int, float, str, bytes, Decimal, date, UUID])
+
+
+def keeping_offset(value: object) -> object:
+    """An aware time or datetime would otherwise cross in UTC."""
+    if isinstance(value, time | datetime) and value.tzinfo and value.utcoffset() is not None:
+        return Tagged(WITH_OFFSET, value.isoformat())
+    return [keeping_offset(each) for each in value] if type(value) in (list, tuple) else value  # type: ignore[attr-defined]
+
+
 def _expect(content: Any, *kinds: type) -> Any:
     if type(content) not in kinds:
         raise ValueError("its content has the wrong type")
@@ -114,6 +124,13 @@ def _decode_time(parts: Any) -> time:
     if value.date() != LOCAL_EPOCH.date():
         raise ValueError("it is not within a day")
     return value.time()
+
+
+def _decode_with_offset(content: Any) -> time | datetime:
+    value = (datetime if "T" in _expect(content, str) else time).fromisoformat(content)
+    if value.tzinfo is None:
+        raise ValueError("it has no offset")
+    return value
 
 
 def _decode_text_instant(content: Any) -> datetime:
@@ -150,6 +167,7 @@ DECODERS: dict[int, Callable[[Any], object]] = {
     TEXT_DATE: lambda content: date.fromisoformat(_expect(content, str)),
     LOCAL_TIME: _decode_time,
     LOCAL_DATE_TIME: _decode_local,
+    WITH_OFFSET: _decode_with_offset,
 }
 
 

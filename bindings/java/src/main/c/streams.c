@@ -109,6 +109,14 @@ NATIVE(jlongArray, pipeNew, jbyteArray name) {
     return new_longs(env, (jlong[]){handle(writer), box(publisher)}, 2);
 }
 
+NATIVE(jlongArray, channelNew, jbyteArray name) {
+    SCOPED char *text = copy_bytes(env, name);
+    flow_writer *writer;
+    flow_publisher *publisher;
+    flow_channel_new(text, NULL, FLOW_OVERFLOW_BLOCK, &writer, &publisher);
+    return new_longs(env, (jlong[]){handle(writer), box(publisher)}, 2);
+}
+
 static flow_publisher *with_context(JNIEnv *env, jlong publisher, jbyteArray pairs) {
     SCOPED char *copy = copy_bytes(env, pairs);
     size_t size = pairs ? (size_t)(*env)->GetArrayLength(env, pairs) : 0;
@@ -123,6 +131,17 @@ NATIVE(jbyteArray, contextPairs) {
     size_t size;
     const char *pairs = flow_context_pairs(flow_context_get(), &size);
     return new_bytes(env, pairs, size);
+}
+
+NATIVE(jlong, context) { return handle(flow_context_get()); }
+
+NATIVE(void, contextSet, jbyteArray pairs, jlong local) {
+    SCOPED char *copy = copy_bytes(env, pairs);
+    flow_object *context =
+        copy ? flow_context_new(copy, (size_t)(*env)->GetArrayLength(env, pairs), pointer(local))
+             : flow_object_retain(pointer(local));
+    flow_context_set(context);
+    flow_object_release(context);
 }
 
 NATIVE(jlong, readerOpen, jlong boxed, jbyteArray pairs) {
@@ -153,6 +172,7 @@ NATIVE(jlong, readerError, jlong reader) {
 NATIVE(void, readerForget, jlong reader) { flow_reader_forget(pointer(reader)); }
 NATIVE(void, readerRequest, jlong reader, jlong n) { flow_reader_request(pointer(reader), n); }
 NATIVE(void, readerCancel, jlong reader) { flow_reader_cancel(pointer(reader)); }
+NATIVE(void, readerSetBackground, jlong reader) { flow_reader_set_background(pointer(reader)); }
 NATIVE(void, readerClose, jlong reader) { flow_reader_close(pointer(reader)); }
 
 NATIVE(void, readerWatch, jlong reader, jlong port, jlong token) {
@@ -199,6 +219,7 @@ NATIVE(void, writerWatchCancel, jlong writer, jlong port, jlong token) {
     flow_writer_watch_cancel(pointer(writer), pointer(port), (uint64_t)token);
 }
 
+NATIVE(void, writerSetBackground, jlong writer) { flow_writer_set_background(pointer(writer)); }
 NATIVE(void, writerClose, jlong writer) { flow_writer_close(pointer(writer)); }
 
 NATIVE(jlong, portNew) { return handle(flow_port_new()); }

@@ -62,12 +62,7 @@ final class Implementation implements InvocationHandler {
   }
 
   private static boolean isPythons(Method method) {
-    return Modifier.isAbstract(method.getModifiers())
-        && Arrays.stream(Object.class.getMethods())
-            .noneMatch(
-                each ->
-                    each.getName().equals(method.getName())
-                        && Arrays.equals(each.getParameterTypes(), method.getParameterTypes()));
+    return Modifier.isAbstract(method.getModifiers()) && !Types.isObjects(method);
   }
 
   private static List<Object> describe(Method method) {

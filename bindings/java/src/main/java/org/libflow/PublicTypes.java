@@ -1,6 +1,8 @@
 package org.libflow;
 
+import java.lang.reflect.Type;
 import java.util.Map;
+import org.libflow.calls.Adapters;
 import org.libflow.calls.Caller;
 import org.libflow.runtime.Ref;
 import org.libflow.values.TensorData;
@@ -59,6 +61,11 @@ final class PublicTypes extends Wrappers {
     return value instanceof PythonObject object && object.core.type().startsWith("python:pathlib.")
         ? (String) object.call("__fspath__")
         : null;
+  }
+
+  @Override
+  public Object implement(Object value, Type type) {
+    return Adapters.adapt(value, type);
   }
 
   @Override

@@ -118,14 +118,18 @@ public final class Client {
     } catch (InterruptedException interrupted) {
       delivery.cancel();
       Thread.currentThread().interrupt();
-      throw (CancellationException)
-          new CancellationException("interrupted while waiting for Python").initCause(interrupted);
+      throw cancellation(interrupted);
     }
     if (reply.error != null) {
       boolean isOurs = reply.error.getClass().getPackageName().equals("org.libflow");
       throw Errors.rethrow(isOurs ? reply.error.fillInStackTrace() : reply.error);
     }
     return reply.result;
+  }
+
+  static CancellationException cancellation(InterruptedException cause) {
+    return (CancellationException)
+        new CancellationException("interrupted while waiting for Python").initCause(cause);
   }
 
   /** Takes {@code call}. However the future ends, the call ends with it. */

@@ -1,173 +1,206 @@
 package org.libflow.calls;
 
-import java.io.File;
-import java.lang.reflect.Executable;
 import java.lang.reflect.Method;
-import java.lang.reflect.Type;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.StringJoiner;
+import org.libflow.calls.Catalog.Overload;
+import org.libflow.runtime.ClassLoaders;
 import org.libflow.values.Coercion;
 import org.libflow.values.Refusal;
 import org.libflow.values.Types;
-import org.libflow.values.Wrappers;
-import org.libflow.values.Wrappers.CorePublisher;
 
 /** Chooses among methods of one name by how well the arguments fit. */
 final class Overloads {
-  /** A method, with the arguments converted for it. A lower cost is a closer fit. */
-  record Match(Executable method, Object[] arguments, int cost) {}
+  /** A method, with the arguments converted for it. */
+  record Match(Overload overload, Object[] arguments) {}
 
-  /** Where a Python number would rather go. */
-  private static final List<Class<?>> NUMBERS =
-      List.of(
-          long.class,
-          Long.class,
-          int.class,
-          Integer.class,
-          short.class,
-          Short.class,
-          byte.class,
-          Byte.class,
-          BigInteger.class,
-          double.class,
-          Double.class,
-          float.class,
-          Float.class,
-          BigDecimal.class);
+  /** One way to call a method. To gather is to make its last parameter of the last arguments. */
+  private record Attempt(Overload overload, boolean gathers, int cost)
+      implements Comparable<Attempt> {
+    Class<?> typeAt(int index) {
+      Class<?>[] types = overload.erased();
+      return gathers && index >= types.length - 1
+          ? types[types.length - 1].getComponentType()
+          : types[index];
+    }
 
-  private static final int SUPERTYPE = 20;
-  private static final int CONVERSION = 40;
-  private static final int SPREAD = 10_000;
+    @Override
+    public int compareTo(Attempt other) {
+      return Integer.compare(cost, other.cost);
+    }
+  }
 
-  private Overloads() {}
+  private final Call call;
+  private final int count;
 
-  static Match choose(String name, List<Executable> candidates, List<?> arguments) {
-    List<Match> best = new ArrayList<>();
-    StringJoiner reasons = new StringJoiner("");
-    for (Executable candidate : candidates) {
+  private Overloads(Call call) {
+    this.call = call;
+    count = call.arguments().size();
+  }
+
+  static Match choose(Class<?> type, String name, List<Overload> candidates, Call call)
+      throws ClassNotFoundException {
+    return new Overloads(call).choose(type, name, candidates);
+  }
+
+  /** The cheapest are tried first, as converting may have to ask Python. */
+  private Match choose(Class<?> type, String name, List<Overload> candidates)
+      throws ClassNotFoundException {
+    List<Attempt> attempts = attempts(candidates);
+    List<Attempt> tied = new ArrayList<>(1);
+    List<Match> matches = new ArrayList<>(1);
+    String[] reasons = null;
+    for (Attempt attempt : attempts) {
+      if (!tied.isEmpty() && attempt.cost > tied.get(0).cost) {
+        break;
+      }
       try {
-        keepBest(best, match(candidate, arguments));
+        matches.add(convert(attempt));
+        tied.add(attempt);
       } catch (IllegalArgumentException mismatch) {
-        reasons.add("\n  " + signature(candidate) + ": " + mismatch.getMessage());
+        reasons = reasons == null ? new String[candidates.size()] : reasons;
+        reasons[candidates.indexOf(attempt.overload)] = mismatch.getMessage();
       }
     }
-    if (best.isEmpty()) {
-      throw new IllegalArgumentException(
-          name + " does not take " + describe(arguments) + ". The candidates are:" + reasons);
+    if (tied.isEmpty()) {
+      StringBuilder text =
+          new StringBuilder(
+              type.getName()
+                  + "#"
+                  + name
+                  + " does not take "
+                  + describe()
+                  + ". The candidates are:");
+      for (int i = 0; i < candidates.size(); i++) {
+        String reason =
+            reasons == null || reasons[i] == null ? "wrong number of arguments" : reasons[i];
+        text.append("\n  " + signature(candidates.get(i)) + ": " + reason);
+      }
+      throw new IllegalArgumentException(text.toString());
     }
-    return mostSpecific(name, best, arguments);
+    return matches.get(tied.size() == 1 ? 0 : mostSpecific(type.getName() + "#" + name, tied));
   }
 
-  private static void keepBest(List<Match> best, Match match) {
-    if (!best.isEmpty() && match.cost < best.get(0).cost) {
-      best.clear();
+  private List<Attempt> attempts(List<Overload> candidates) throws ClassNotFoundException {
+    List<Attempt> attempts = new ArrayList<>(2);
+    for (Overload each : candidates) {
+      int arity = each.erased().length;
+      boolean isVarArgs = each.member().isVarArgs();
+      if (arity == count && !(isVarArgs && isPlainNull(count - 1))) {
+        attempts.add(priced(each, false));
+      }
+      if (isVarArgs && count >= arity - 1) {
+        attempts.add(priced(each, true));
+      }
     }
-    if (best.isEmpty() || match.cost == best.get(0).cost) {
-      best.add(match);
-    }
+    Collections.sort(attempts);
+    return attempts;
   }
 
-  private static Match mostSpecific(String name, List<Match> tied, List<?> arguments) {
+  private boolean isPlainNull(int index) {
+    return call.arguments().get(index) == null && call.hint("types", index) == null;
+  }
+
+  private Attempt priced(Overload overload, boolean gathers) throws ClassNotFoundException {
+    Attempt shape = new Attempt(overload, gathers, 0);
+    long cost = gathers ? Fit.VARARGS : 0;
+    for (int i = 0; i < count; i++) {
+      Object value = argument(i, shape.typeAt(i));
+      if (call.hint("types", i) instanceof String declared) {
+        cost += Fit.costAs(ClassLoaders.find(declared), shape.typeAt(i));
+      } else if (value instanceof List<?> list
+          && i == count - 1
+          && !gathers
+          && overload.member().isVarArgs()) {
+        cost += Fit.LIST_AS_VARARGS + Fit.costOfElements(list, shape.typeAt(i));
+      } else {
+        cost += Fit.cost(value, shape.typeAt(i));
+      }
+    }
+    return new Attempt(overload, gathers, (int) Math.min(cost, Integer.MAX_VALUE));
+  }
+
+  /** A channel is a publisher, unless the parameter wants something to send to. */
+  private Object argument(int index, Class<?> type) {
+    Object sender = call.hint("senders", index);
+    Method function = sender == null ? null : Types.functionOf(type);
+    return function != null && function.getReturnType() == void.class
+        ? sender
+        : call.arguments().get(index);
+  }
+
+  private Match convert(Attempt attempt) throws ClassNotFoundException {
+    Object[] values = new Object[count];
+    for (int i = 0; i < count; i++) {
+      values[i] = argument(i, attempt.typeAt(i));
+      if (call.hint("types", i) instanceof String declared
+          && Fit.costAs(ClassLoaders.find(declared), attempt.typeAt(i)) == Fit.NEVER) {
+        throw new IllegalArgumentException("argument " + i + " was cast to " + declared);
+      }
+    }
+    Object[] converted = new Object[attempt.overload.erased().length];
+    for (int i = 0; i < converted.length; i++) {
+      boolean isRest = attempt.gathers && i == converted.length - 1;
+      Object value = isRest ? new ArrayList<>(Arrays.asList(values).subList(i, count)) : values[i];
+      try {
+        converted[i] = Coercion.to(value, attempt.overload.parameters()[i]);
+      } catch (Refusal refusal) {
+        throw refusal.in("argument " + i);
+      }
+    }
+    return new Match(attempt.overload, converted);
+  }
+
+  private int mostSpecific(String name, List<Attempt> tied) {
     StringJoiner signatures = new StringJoiner("\n  ", "\n  ", "");
-    for (Match match : tied) {
+    for (Attempt attempt : tied) {
       boolean beatsAll = true;
-      for (Match other : tied) {
-        beatsAll &= isAsSpecific(match.method, other.method);
+      for (Attempt other : tied) {
+        beatsAll &= isAsSpecific(attempt, other);
       }
       if (beatsAll) {
-        return match;
+        return tied.indexOf(attempt);
       }
-      signatures.add(signature(match.method));
+      signatures.add(signature(attempt.overload));
     }
     throw new IllegalArgumentException(
         name
             + " is ambiguous for "
-            + describe(arguments)
-            + "; pass a JavaObject of the type you mean, or add a method with its own name."
-            + " The candidates are:"
+            + describe()
+            + "; say which type you mean with jvm.cast. The candidates are:"
             + signatures);
   }
 
-  private static boolean isAsSpecific(Executable method, Executable other) {
-    Class<?>[] ours = method.getParameterTypes();
-    Class<?>[] theirs = other.getParameterTypes();
-    for (int i = 0; i < Math.min(ours.length, theirs.length); i++) {
-      if (!theirs[i].isAssignableFrom(ours[i])) {
+  /** Where both gather, their element types count even if nothing is gathered. */
+  private boolean isAsSpecific(Attempt ours, Attempt theirs) {
+    for (int i = 0; i < (ours.gathers && theirs.gathers ? count + 1 : count); i++) {
+      Class<?> type = ours.typeAt(i);
+      Class<?> other = theirs.typeAt(i);
+      if (type.isPrimitive()
+          ? Fit.costAs(type, other) == Fit.NEVER || !other.isPrimitive()
+          : !other.isAssignableFrom(type)) {
         return false;
       }
     }
-    return ours.length >= theirs.length;
+    return true;
   }
 
-  private static Match match(Executable method, List<?> arguments) {
-    int count = method.getParameterCount();
-    if (!method.isVarArgs() || arguments.size() < count - 1) {
-      return convert(method, arguments, false);
-    }
-    if (arguments.size() == count && arguments.get(count - 1) instanceof List<?>) {
-      try {
-        return convert(method, arguments, false);
-      } catch (IllegalArgumentException notTheArray) {
-        // The list may still be the array's one element.
-      }
-    }
-    List<Object> gathered = new ArrayList<>(arguments.subList(0, count - 1));
-    gathered.add(new ArrayList<>(arguments.subList(count - 1, arguments.size())));
-    return convert(method, gathered, true);
-  }
-
-  private static Match convert(Executable method, List<?> arguments, boolean spread) {
-    Class<?>[] erased = method.getParameterTypes();
-    Type[] generic = method.getGenericParameterTypes();
-    Type[] types = generic.length == erased.length ? generic : erased;
-    if (types.length != arguments.size()) {
-      throw new IllegalArgumentException("wrong number of arguments");
-    }
-    Object[] converted = new Object[types.length];
-    int cost = spread ? SPREAD : 0;
-    for (int i = 0; i < types.length; i++) {
-      try {
-        converted[i] = Coercion.to(arguments.get(i), types[i]);
-      } catch (Refusal refusal) {
-        throw refusal.in("argument " + i);
-      }
-      cost += cost(arguments.get(i), erased[i]);
-    }
-    return new Match(method, converted, cost);
-  }
-
-  private static int cost(Object argument, Class<?> type) {
-    if (argument instanceof Number && NUMBERS.contains(type)) {
-      return NUMBERS.indexOf(type);
-    } else if (argument == null) {
-      return 0;
-    } else if (Types.boxed(type) == argument.getClass()) {
-      return type.isPrimitive() ? 0 : 1;
-    } else if (argument instanceof List<?> list && type.isArray()) {
-      return CONVERSION + (list.isEmpty() ? 0 : cost(list.get(0), type.getComponentType()));
-    } else if (Wrappers.installed.unwrap(argument) instanceof CorePublisher
-        && type != Object.class) {
-      return type.isInstance(argument) ? 0 : 1;
-    }
-    // Of a Path and a File, the newer wins.
-    return type.isInstance(argument) ? SUPERTYPE : type == File.class ? CONVERSION + 1 : CONVERSION;
-  }
-
-  private static String describe(List<?> arguments) {
+  private String describe() {
     StringJoiner types = new StringJoiner(", ", "(", ")");
-    for (Object argument : arguments) {
+    for (Object argument : call.arguments()) {
       types.add(Coercion.describe(argument));
     }
     return types.toString();
   }
 
-  private static String signature(Executable method) {
-    String name = method instanceof Method ? method.getName() : "new";
+  private static String signature(Overload overload) {
+    String name =
+        overload.member() instanceof Method method ? method.getName() : Catalog.CONSTRUCTOR;
     StringJoiner types = new StringJoiner(", ", name + "(", ")");
-    for (Class<?> type : method.getParameterTypes()) {
+    for (Class<?> type : overload.erased()) {
       types.add(type.getSimpleName());
     }
     return types.toString();

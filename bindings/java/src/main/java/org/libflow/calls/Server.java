@@ -9,6 +9,7 @@ import org.libflow.runtime.Ref;
 import org.libflow.streams.Delivery;
 import org.libflow.streams.Sources;
 import org.libflow.streams.Writer;
+import org.libflow.values.Coercion;
 import org.libflow.values.Decoder;
 import org.libflow.values.Encoder;
 import org.libflow.values.Publishers;
@@ -18,9 +19,13 @@ import org.libflow.values.Wrappers;
 import org.libflow.values.Wrappers.CorePublisher;
 
 /** Answers other runtimes' subscriptions to Java objects. */
-public final class Server implements LentObject.Handler {
+public final class Server implements LentObject.Handler, Session.Handler {
   /** Calls to this name static members. */
   public static final Server ROOT = new Server();
+
+  static {
+    Session.handler = ROOT;
+  }
 
   private Server() {}
 
@@ -43,11 +48,9 @@ public final class Server implements LentObject.Handler {
     Writer writer = new Writer(event[Core.SUBJECT]);
     try {
       if (event[Core.CALL] == 0) {
-        Sources.drive(target.value, writer, target.isUsed);
-      } else if (!writer.isOver()) {
-        answer(target.value, decodeCall(event), writer);
+        publish(target, writer);
       } else {
-        writer.close();
+        serve(target, Call.of(decodeCall(event)), writer);
       }
     } catch (Throwable failure) {
       writer.end(failure);
@@ -62,46 +65,83 @@ public final class Server implements LentObject.Handler {
     }
   }
 
-  private static void answer(Object receiver, List<?> call, Writer writer) throws Throwable {
-    String name = (String) call.get(1);
-    List<?> arguments = (List<?>) call.get(2);
-    switch ((String) call.get(0)) {
-      case "publish" -> Sources.drive(invoke(receiver, name, arguments, writer), writer, null);
-      case "call" -> {
-        Object result = invoke(receiver, name, arguments, writer);
-        reply(Members.namesConstructor(name) ? new Encoder.Opaque(result) : result, writer);
+  private static void publish(LentObject target, Writer writer) throws Exception {
+    Cleanups.await(target.value, List.of(), writer);
+    Sources.drive(target.value, writer, target.isUsed);
+  }
+
+  private void serve(LentObject target, Call call, Writer writer) throws Throwable {
+    Object receiver = target.value == ROOT ? null : target.value;
+    if (call.options().get("select") instanceof List<?> names) {
+      writer.transform(new Selection(names));
+    }
+    if (call.options().containsKey("enums")) {
+      writer.keepEnums();
+    }
+    if (call.operation().equals("publish")) {
+      Cleanups.await(receiver, call.arguments(), writer);
+    }
+    if (writer.isOver()) {
+      writer.close();
+      return;
+    }
+    switch (call.operation()) {
+      case "itself" -> publish(target, writer);
+      case "publish" -> Sources.drive(interruptibly(receiver, call, writer), writer, null);
+      case "subscribe" -> subscribe(receiver, call.arguments().get(0), writer);
+      case "session" ->
+          Session.serve((CorePublisher) Wrappers.installed.unwrap(call.arguments().get(0)), writer);
+      default -> {
+        writer.sendResult(interruptibly(receiver, call, writer));
+        writer.end(null);
       }
-      case "get" -> reply(Members.get(name), writer);
-      case "fields" -> reply(Records.fieldsOf(receiver), writer);
-      case "subscribe" -> subscribe(receiver, arguments.get(0), writer);
-      case "extend" -> {
-        ClassLoaders.extend(arguments);
-        reply(null, writer);
-      }
-      case "collect" -> reply(new Encoder.Opaque(System.getProperties().remove(name)), writer);
-      case "deposit" -> {
-        System.getProperties().put(name, ((List<?>) arguments.get(0)).get(0));
-        reply(null, writer);
-      }
-      default -> throw new UnsupportedOperationException("unknown call " + call.get(0));
     }
   }
 
-  private static Object invoke(Object receiver, String name, List<?> arguments, Writer writer)
-      throws Throwable {
+  private Object interruptibly(Object receiver, Call call, Writer writer) throws Throwable {
     writer.interruptOnCancel(Thread.currentThread());
     try {
-      return receiver == ROOT
-          ? Members.callStatic(name, arguments)
-          : Members.call(receiver, name, arguments);
+      return call.operation().equals("publish")
+          ? Members.call(receiver, call)
+          : answer(receiver, call);
     } finally {
       writer.interruptOnCancel(null);
     }
   }
 
-  private static void reply(Object result, Writer writer) {
-    writer.sendResult(result);
-    writer.end(null);
+  /** The operations that have one result. */
+  @Override
+  public Object answer(Object receiver, Call call) throws Throwable {
+    String name = call.name();
+    Cleanups.await(receiver, call.arguments(), null);
+    return switch (call.operation()) {
+      case "call" -> {
+        Object result = Members.call(receiver, call);
+        yield Members.namesConstructor(name) ? new Encoder.Opaque(result) : result;
+      }
+      case "get" -> Members.get(receiver, name);
+      case "cast" -> cast(call.arguments().get(0), ClassLoaders.find(name));
+      case "fields" -> Records.fieldsOf(receiver);
+      case "members" -> Members.namesOf(receiver);
+      case "closeable" -> receiver instanceof AutoCloseable;
+      case "extend" -> {
+        ClassLoaders.extend(call.arguments());
+        yield null;
+      }
+      case "collect" -> new Encoder.Opaque(System.getProperties().remove(name));
+      case "deposit" ->
+          System.getProperties().put(name, ((List<?>) call.arguments().get(0)).get(0));
+      default -> throw new UnsupportedOperationException("unknown call " + call.operation());
+    };
+  }
+
+  private static Object cast(Object value, Class<?> type) {
+    try {
+      Object converted = Coercion.to(value, type);
+      return converted == null ? null : new Encoder.Opaque(converted);
+    } catch (Refusal refusal) {
+      throw refusal.in("the value");
+    }
   }
 
   /** The answer's one item accepts the subscriber, and it ends after the last callback. */

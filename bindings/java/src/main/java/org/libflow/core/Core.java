@@ -158,12 +158,21 @@ public final class Core {
 
   public static native byte[] contextPairs();
 
+  /** This thread's, borrowed. */
+  public static native long context();
+
+  /** Without {@code pairs}, {@code local} is the whole context. */
+  public static native void contextSet(byte[] pairs, long local);
+
   public static native long publisherAdopt(long raw);
 
   public static native long publisherExport(long publisher);
 
   /** A writer and its publisher. */
   public static native long[] pipeNew(byte[] name);
+
+  /** Likewise, and the writer need not wait for demand. */
+  public static native long[] channelNew(byte[] name);
 
   /** Adds {@code pairs} to the context, unless they are null. */
   public static native long readerOpen(long publisher, byte[] pairs);
@@ -181,6 +190,8 @@ public final class Core {
 
   public static native void readerWatch(long reader, long port, long token);
 
+  public static native void readerSetBackground(long reader);
+
   public static native void readerClose(long reader);
 
   public static native int writerWait(long writer, long timeout);
@@ -197,6 +208,8 @@ public final class Core {
   public static native void writerWatch(long writer, long port, long token);
 
   public static native void writerWatchCancel(long writer, long port, long token);
+
+  public static native void writerSetBackground(long writer);
 
   public static native void writerClose(long writer);
 

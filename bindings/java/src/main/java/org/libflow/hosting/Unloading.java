@@ -1,6 +1,7 @@
 package org.libflow.hosting;
 
 import org.libflow.calls.Server;
+import org.libflow.calls.Session;
 import org.libflow.runtime.ClassLoaders;
 import org.libflow.runtime.Port;
 import org.libflow.runtime.Ref;
@@ -28,6 +29,7 @@ public final class Unloading implements Runnable {
       Interpreter.replaceClassLoader();
     }
     Exit.uninstall();
+    Session.cancelAll();
     Port.shut();
     Ref.closeAll();
   }

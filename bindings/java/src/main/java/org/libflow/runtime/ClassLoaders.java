@@ -10,12 +10,57 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The application's class loader, and libflow's own. */
 public final class ClassLoaders {
   private static volatile ClassLoader loader = ClassLoaders.class.getClassLoader();
 
+  private static final List<Class<?>> PRIMITIVES =
+      List.of(
+          boolean.class,
+          byte.class,
+          char.class,
+          short.class,
+          int.class,
+          long.class,
+          float.class,
+          double.class);
+
+  /** What {@code loader} has found. */
+  private static volatile Map<String, Class<?>> found = new ConcurrentHashMap<>();
+
   private ClassLoaders() {}
+
+  /** By its name in source, such as "int" or "byte[]", but with "Outer$Inner". */
+  public static Class<?> find(String name) throws ClassNotFoundException {
+    Map<String, Class<?>> known = found;
+    Class<?> type = known.get(name);
+    if (type == null) {
+      known.put(name, type = lookUp(name));
+    }
+    return type;
+  }
+
+  private static Class<?> lookUp(String name) throws ClassNotFoundException {
+    if (name.endsWith("[]")) {
+      return find(name.substring(0, name.length() - 2)).arrayType();
+    }
+    for (Class<?> primitive : PRIMITIVES) {
+      if (primitive.getName().equals(name)) {
+        return primitive;
+      }
+    }
+    try {
+      return Class.forName(name, false, loader);
+    } catch (ClassNotFoundException missing) {
+      throw new ClassNotFoundException(
+          name
+              + " is not on the class path; give its jar or folder to jvm.start or CLASSPATH, check"
+              + " its package, and write Outer$Inner if it is nested");
+    }
+  }
 
   /** For resolving class names, and for the code that the pool runs. */
   public static ClassLoader application() {
@@ -31,6 +76,7 @@ public final class ClassLoaders {
     }
     if (known != context) {
       loader = context;
+      found = new ConcurrentHashMap<>();
     }
   }
 

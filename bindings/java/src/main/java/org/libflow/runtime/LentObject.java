@@ -28,8 +28,12 @@ public final class LentObject implements Port.Listener {
 
   /** A core object that stands for {@code value}. {@code onRelease} may be null. */
   public static Ref.Held lend(Object value, Runnable onRelease) {
+    return lend(value, "java:" + value.getClass().getName(), onRelease);
+  }
+
+  public static Ref.Held lend(Object value, String typeName, Runnable onRelease) {
     Pool.ensureStarted();
-    byte[] type = Core.utf8("java:" + value.getClass().getName());
+    byte[] type = Core.utf8(typeName);
     Long token = new LentObject(value, onRelease).token;
     long object = Core.objectLend(Port.HANDLE, token, type);
     if (object == 0) {

@@ -24,7 +24,7 @@ public final class Readers {
 
   /** It fails its one subscriber. */
   public static CorePublisher failed(Throwable error) {
-    long[] ends = Core.pipeNew(Core.utf8("a refusal"));
+    long[] ends = Core.pipeNew(Core.utf8("an error"));
     new Writer(Core.allocated(ends[0])).end(error);
     return new CorePublisher(ends[1], Object.class);
   }

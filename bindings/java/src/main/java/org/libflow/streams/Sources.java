@@ -1,5 +1,6 @@
 package org.libflow.streams;
 
+import java.io.InputStream;
 import java.sql.ResultSet;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -15,8 +16,9 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.libflow.core.Core;
+import org.libflow.jdbc.Rows;
+import org.libflow.runtime.Cancellable;
 import org.libflow.values.Publishers;
-import org.libflow.values.Rows;
 import org.libflow.values.Wrappers;
 
 /** Drives each kind of stream-like Java object into a writer. */
@@ -102,20 +104,25 @@ public final class Sources {
       try (stream) {
         pump(boxed(stream), writer);
       }
+    } else if (source instanceof Iterator<?> iterator && source instanceof Cancellable work) {
+      writer.onCancel(work::cancel);
+      pump(iterator, writer, false);
     } else if (source instanceof Iterator<?> iterator) {
       pump(iterator, writer, true);
+    } else if (source instanceof InputStream bytes) {
+      pump(new Chunks(bytes), writer, true);
     } else if (source instanceof ResultSet results) {
       try (results) {
         // An interrupt would close the files of an embedded database.
-        pump(new Rows(results), writer, false);
+        pump(new Rows(results, false), writer, false);
       }
     } else {
       throw new IllegalArgumentException(
           "a "
               + source.getClass().getTypeName()
-              + " is not a stream; expected a Flow.Publisher, a"
-              + " Reactive Streams Publisher, a Stream, an Iterable, an Iterator, a"
-              + " CompletionStage, a ResultSet or, with libflow-arrow, an ArrowReader");
+              + " is not a stream; expected a Flow.Publisher, a Reactive Streams Publisher, a"
+              + " Stream, an Iterable, an Iterator, a CompletionStage, an InputStream, a ResultSet"
+              + " or, with libflow-arrow, an ArrowReader");
     }
   }
 

@@ -1,6 +1,10 @@
 package org.libflow.streams;
 
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import org.libflow.core.Core;
 import org.libflow.runtime.ErrorHook;
 import org.libflow.runtime.Port;
@@ -26,6 +30,9 @@ public final class Writer implements Port.Listener {
   /** Unless it is 0, it owns the writer, and items and the end go through it. */
   long feed;
 
+  private UnaryOperator<Object> transform;
+  private List<Runnable> afterClose = List.of();
+  private volatile boolean isInBackground;
   private long sent;
   private volatile Runnable onDemand;
   private Runnable onCancel;
@@ -44,6 +51,26 @@ public final class Writer implements Port.Listener {
     if (action != null) {
       action.run();
     }
+  }
+
+  @Override
+  public boolean isStream() {
+    return !isInBackground;
+  }
+
+  void moveToBackground() {
+    isInBackground = true;
+    Core.writerSetBackground(writer);
+  }
+
+  /** Replaces each item before it is sent. */
+  public void transform(UnaryOperator<Object> function) {
+    transform = function;
+  }
+
+  /** A result that is an enum, or a list of them, then crosses as objects that have their names. */
+  public void keepEnums() {
+    encoder.keepsEnums = true;
   }
 
   private synchronized Runnable noteCancel() {
@@ -86,10 +113,11 @@ public final class Writer implements Port.Listener {
     onDemand = onCancel = listener;
     feed = Core.feedNew(writer, Port.HANDLE, token);
     if (feed == 0) {
-      closed = true; // by the core
-      Port.unregister(token);
+      feed = -1; // the core has closed the writer
+      close();
+      throw new OutOfMemoryError("libflow is out of native memory");
     }
-    Ref.CLEANER.register(this, new CloseFeed(Core.allocated(feed)));
+    Ref.CLEANER.register(this, new CloseFeed(feed));
   }
 
   /** OK if there is demand, TIMEOUT if there is none yet, and anything else once it is over. */
@@ -104,7 +132,7 @@ public final class Writer implements Port.Listener {
 
   /** An item that cannot cross aborts the stream. */
   void send(Object item) {
-    if (item instanceof Long number) {
+    if (item instanceof Long number && transform == null) {
       Core.writerPut(writer, feed, Core.INT, number);
     } else {
       send(item, 0);
@@ -119,16 +147,25 @@ public final class Writer implements Port.Listener {
     }
   }
 
+  /** Waits for demand, and says whether the consumer is there. A refusal is thrown. */
+  public boolean offer(Object item, int depth) {
+    boolean isWanted = await(Core.FOREVER) == Core.OK;
+    if (isWanted) {
+      encoder.write(item, depth, writer, feed);
+    }
+    return isWanted;
+  }
+
   private void send(Object item, int depth) {
     try {
       if (item == null) {
         throw new NullPointerException(
             "item " + sent + ": null cannot be an item (rule 2.13); wrap it in a list or a map");
       }
-      encoder.write(item, depth, writer, feed);
+      encoder.write(transform == null ? item : transform.apply(item), depth, writer, feed);
     } catch (Refusal refusal) {
       tryFinish(depth < 0 ? refusal.inResult() : refusal.in("item " + sent), true);
-    } catch (RuntimeException | Error failure) {
+    } catch (Throwable failure) {
       tryFinish(failure, true);
     }
   }
@@ -163,12 +200,34 @@ public final class Writer implements Port.Listener {
     close();
   }
 
+  /** For the thread that took the subscription, before it starts the source. */
+  public synchronized void afterClose(Runnable action) {
+    afterClose = new ArrayList<>(afterClose);
+    afterClose.add(action);
+  }
+
+  /** If the stream is over, waits for its source to clean up. False if that takes too long. */
+  public synchronized boolean awaitCleanup(long millis) throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+    while (!closed && isOver()) {
+      if (deadline - System.nanoTime() <= 0) {
+        return false;
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+    return true;
+  }
+
   public synchronized void close() {
     if (!closed) {
       closed = true;
       onDemand = onCancel = null;
       Port.unregister(token);
       Core.writerClose(feed == 0 ? writer : 0);
+      notifyAll();
+      for (int i = 0; i < afterClose.size(); i++) {
+        afterClose.get(i).run();
+      }
     }
   }
 }

@@ -11,6 +11,9 @@ import org.libflow.values.Wrappers.Foreign;
 final class Attachments {
   static final Attachments NONE = new Attachments(0, 0);
 
+  /** The type of a lent enum constant, before its name. */
+  static final String ENUM = "enum:";
+
   private final long table;
   private final Object[] adopted;
 
@@ -48,6 +51,9 @@ final class Attachments {
       return ours;
     }
     String type = Core.string(Core.objectType(object));
+    if (type.startsWith(ENUM)) { // of another JVM, or of one that has died
+      return type.substring(ENUM.length());
+    }
     return Wrappers.installed.wrap(
         switch (type) {
           case "flow:tensor" -> TensorData.fromCore(object);

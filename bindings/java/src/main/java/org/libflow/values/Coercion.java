@@ -1,11 +1,16 @@
 package org.libflow.values;
 
+import java.io.ByteArrayInputStream;
 import java.io.File;
+import java.io.InputStream;
 import java.lang.reflect.Array;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -18,7 +23,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.libflow.runtime.ClassLoaders;
 import org.libflow.values.Wrappers.CorePublisher;
 import org.libflow.values.Wrappers.Foreign;
 
@@ -81,7 +89,9 @@ public final class Coercion {
   /** Null if there is no such conversion. */
   private static Object convert(Object value, Type type, Class<?> target) {
     Object inner = Wrappers.installed.unwrap(value);
-    if (inner instanceof CorePublisher stream) {
+    if (inner instanceof CorePublisher && target == Stream.class) {
+      return Wrappers.installed.implement(value, type);
+    } else if (inner instanceof CorePublisher stream) {
       return Publishers.as(
           Wrappers.installed.wrap(stream.withType(Types.argumentOf(type, 0))), target);
     } else if (value.getClass() == ArrayList.class) {
@@ -90,8 +100,15 @@ public final class Coercion {
       return fromMap((Map<?, ?>) value, type, target);
     } else if (target.isInstance(value)) {
       return value;
-    } else if (value instanceof Long whole) {
-      return fromLong(whole, target);
+    } else if (value instanceof Long
+        || value instanceof Integer
+        || value instanceof Short
+        || value instanceof Byte) {
+      return fromLong(((Number) value).longValue(), target);
+    } else if (value instanceof Float real && target == Double.class) {
+      return real.doubleValue();
+    } else if (value instanceof Enum<?> constant) { // which was text to its sender
+      return convert(constant.name(), type, target);
     } else if (value instanceof Double real && target == Float.class) {
       return inRange(
           real, real.floatValue(), Float.isFinite(real.floatValue()) || !Double.isFinite(real));
@@ -102,12 +119,16 @@ public final class Coercion {
     } else if (inner instanceof Foreign && namesFile(target)) {
       String path = Wrappers.installed.pathOf(value);
       return path == null ? null : fromText(path, target);
+    } else if (inner instanceof Foreign) {
+      return Wrappers.installed.implement(value, type);
     } else if (value instanceof Instant instant && target == OffsetDateTime.class) {
       return instant.atOffset(ZoneOffset.UTC);
     } else if (value instanceof Instant instant && target == ZonedDateTime.class) {
       return instant.atZone(ZoneOffset.UTC);
     } else if (value instanceof byte[] bytes && target == ByteBuffer.class) {
       return ByteBuffer.wrap(bytes);
+    } else if (value instanceof byte[] bytes && target == InputStream.class) {
+      return new ByteArrayInputStream(bytes);
     } else if (inner instanceof TensorData tensor && tensor.fits(target)) {
       tensor.isReplaced = true;
       return tensor.toNestedArray(target);
@@ -128,7 +149,9 @@ public final class Coercion {
 
   private static Object fromLong(Long whole, Class<?> target) {
     long value = whole;
-    if (target == Integer.class) {
+    if (target == Long.class) {
+      return whole;
+    } else if (target == Integer.class) {
       return inRange(whole, (int) value, (int) value == value);
     } else if (target == Short.class) {
       return inRange(whole, (short) value, (short) value == value);
@@ -153,6 +176,8 @@ public final class Coercion {
   private static Object fromText(String text, Class<?> target) {
     if (namesFile(target)) {
       return target == File.class ? new File(text) : Path.of(text);
+    } else if (target == URI.class || target == Charset.class || target == Class.class) {
+      return parse(text, target);
     } else if (!target.isEnum()) {
       return target == Character.class && text.length() == 1 ? (Object) text.charAt(0) : null;
     }
@@ -167,6 +192,32 @@ public final class Coercion {
                 Refusal.brief(text),
                 target.getSimpleName(),
                 Arrays.toString(target.getEnumConstants())));
+  }
+
+  private static Object parse(String text, Class<?> target) {
+    try {
+      return target == URI.class
+          ? new URI(text)
+          : target == Charset.class ? Charset.forName(text) : ClassLoaders.find(text);
+    } catch (URISyntaxException | ClassNotFoundException | IllegalArgumentException invalid) {
+      throw new Refusal(
+          Refusal.brief(text) + " is not a " + target.getSimpleName() + ": " + invalid);
+    }
+  }
+
+  /** {@code getProperty} sees only text. */
+  private static Properties toProperties(Map<?, ?> map) {
+    Properties properties = new Properties();
+    for (Map.Entry<?, ?> entry : map.entrySet()) {
+      Object value = entry.getValue();
+      if (value == null) {
+        throw new Refusal("a property cannot be null; leave it out").at(entry.getKey());
+      }
+      boolean isPlain = value instanceof Number || value instanceof Boolean;
+      properties.put(
+          at(entry.getKey(), entry.getKey(), String.class), isPlain ? value.toString() : value);
+    }
+    return properties;
   }
 
   private static Object fromList(List<?> list, Type type, Class<?> target) {
@@ -204,7 +255,9 @@ public final class Coercion {
   }
 
   private static Object fromMap(Map<?, ?> map, Type type, Class<?> target) {
-    if (!target.isInstance(map)) {
+    if (target == Properties.class) {
+      return toProperties(map);
+    } else if (!target.isInstance(map)) {
       return Records.fromMap(map, type, Coercion::to);
     }
     Type keys = Types.argumentOf(type, 0);

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.libflow.core.Core;
+import org.libflow.runtime.Ref;
 
 /** A subscription's map of text, to and from the core's pairs. */
 public final class Contexts {
@@ -41,5 +42,16 @@ public final class Contexts {
       values.put(words[i - 1], words[i]);
     }
     return Collections.unmodifiableMap(values);
+  }
+
+  /** Makes them this thread's context. It takes {@code local}, which may be null. */
+  public static void enter(byte[] pairs, Object local) {
+    Ref ref = Wrappers.installed.unwrap(local) instanceof Wrappers.Foreign it ? it.ref() : null;
+    try (Ref.Held held = ref == null ? new Ref.Held(0) : ref.hold()) {
+      Core.contextSet(pairs, held.object());
+    }
+    if (ref != null) {
+      ref.close();
+    }
   }
 }

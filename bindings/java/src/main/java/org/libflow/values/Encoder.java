@@ -19,6 +19,9 @@ public final class Encoder {
   /** Crosses by reference, whatever it is. */
   public record Opaque(Object value) {}
 
+  /** A value that has been encoded before, with no reference in it. */
+  public record Encoded(byte[] bytes) {}
+
   /** What becomes of values that cross by reference. */
   public enum Purpose {
     /** Shared tensors and batches are handed over: they close once they are sent. */
@@ -37,6 +40,9 @@ public final class Encoder {
 
   private final Purpose purpose;
   private final List<Runnable> handedOver = new ArrayList<>(0);
+
+  /** Whether a result, an argument or an element of one crosses as an object if it is an enum. */
+  public boolean keepsEnums;
 
   private ByteBuffer view;
   private Keys keys; // only for a stream that has sent many records
@@ -172,7 +178,7 @@ public final class Encoder {
   }
 
   private void compound(Object value, int depth) {
-    if (value instanceof Rows.Row row) {
+    if (value instanceof Row row) {
       row(row, deeper(value, depth));
     } else if (value instanceof Map<?, ?> map) {
       map(map, deeper(value, depth));
@@ -191,10 +197,16 @@ public final class Encoder {
   }
 
   private void rare(Object value, int depth) {
+    if (keepsEnums && depth <= 1 && value instanceof Enum<?> constant) {
+      attach(LentObject.lend(constant, Attachments.ENUM + constant.name(), null).object());
+      return;
+    }
     Object plainer = simplify(value);
     plainer = plainer == value ? Tags.simplify(value) : plainer;
     if (plainer != value) {
       value(plainer, depth);
+    } else if (value instanceof Encoded encoded) {
+      append(encoded.bytes());
     } else if (value instanceof Opaque opaque) {
       attach(LentObject.lend(opaque.value(), null).object());
     } else if (value instanceof Record record && !isStreamArgument(value)) {
@@ -230,7 +242,7 @@ public final class Encoder {
     }
   }
 
-  private void row(Rows.Row row, int depth) {
+  private void row(Row row, int depth) {
     String[] labels = row.labels();
     head(Cbor.MAP, labels.length);
     for (int i = 0; i < labels.length; i++) {
@@ -368,6 +380,10 @@ public final class Encoder {
 
   private void string(int major, byte[] data) {
     head(major, data.length);
+    append(data);
+  }
+
+  private void append(byte[] data) {
     System.arraycopy(data, 0, reserve(data.length), size, data.length);
     size += data.length;
   }

@@ -9,10 +9,9 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.libflow.runtime.ClassCache;
 
 /**
  * The named parts of a record, a Kotlin data class or a bean: how to read them, and to make one.
@@ -27,8 +26,8 @@ final class Layout {
     }
   }
 
-  private static final ClassValue<Layout> ALL =
-      new ClassValue<>() {
+  private static final ClassCache<Layout> ALL =
+      new ClassCache<>() {
         @Override
         protected Layout computeValue(Class<?> type) {
           return new Layout(type);
@@ -132,14 +131,6 @@ final class Layout {
         || method.getDeclaringClass() == Object.class) {
       return null;
     }
-    for (String prefix : List.of(prefixes)) {
-      String rest =
-          method.getName().startsWith(prefix) ? method.getName().substring(prefix.length()) : "";
-      if (!rest.isEmpty() && Character.isUpperCase(rest.charAt(0))) {
-        boolean isAcronym = rest.length() > 1 && Character.isUpperCase(rest.charAt(1));
-        return isAcronym ? rest : rest.substring(0, 1).toLowerCase(Locale.ROOT) + rest.substring(1);
-      }
-    }
-    return null;
+    return Names.withoutPrefix(method.getName(), prefixes);
   }
 }

@@ -11,4 +11,20 @@ public final class Names {
     return name.replaceAll("(?<=[a-z\\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_")
         .toLowerCase(Locale.ROOT);
   }
+
+  /** The name of the property that a getter of this name reads, or null. */
+  public static String propertyOf(String getter) {
+    return withoutPrefix(getter, "get", "is");
+  }
+
+  static String withoutPrefix(String method, String... prefixes) {
+    for (String prefix : prefixes) {
+      String rest = method.startsWith(prefix) ? method.substring(prefix.length()) : "";
+      if (!rest.isEmpty() && Character.isUpperCase(rest.charAt(0))) {
+        boolean isAcronym = rest.length() > 1 && Character.isUpperCase(rest.charAt(1));
+        return isAcronym ? rest : rest.substring(0, 1).toLowerCase(Locale.ROOT) + rest.substring(1);
+      }
+    }
+    return null;
+  }
 }

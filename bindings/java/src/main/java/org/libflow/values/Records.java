@@ -40,6 +40,17 @@ public final class Records {
     return fields;
   }
 
+  /** Those that reflection may call, though their class may not be public. */
+  public static Map<String, Method> openGettersOf(Class<?> type) {
+    Map<String, Method> getters = new LinkedHashMap<>();
+    for (Map.Entry<String, AccessibleObject> each : Layout.of(type).getters.entrySet()) {
+      if (each.getValue() instanceof Method method && method.trySetAccessible()) {
+        getters.put(each.getKey(), method);
+      }
+    }
+    return getters;
+  }
+
   /** Null if a map cannot make one. */
   static Object fromMap(Map<?, ?> map, Type generic, BiFunction<Object, Type, Object> convert) {
     Class<?> type = Types.erase(generic);

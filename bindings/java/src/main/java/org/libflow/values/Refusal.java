@@ -19,7 +19,7 @@ public final class Refusal extends RuntimeException {
     super(reason, null, false, false);
   }
 
-  Refusal at(Object key) {
+  public Refusal at(Object key) {
     path.addFirst("[" + brief(key) + "]");
     return this;
   }
@@ -42,6 +42,12 @@ public final class Refusal extends RuntimeException {
   public IllegalArgumentException inResult() {
     path.pollFirst();
     return in("the result");
+  }
+
+  /** Leaves out the lists that a call's arguments travel in. */
+  public IllegalArgumentException inArguments() {
+    path.pollFirst();
+    return in(path.isEmpty() ? "the call" : "argument " + path.pollFirst().replaceAll("\\D", ""));
   }
 
   /** Such as "item 41, at ['user']['name']: lone surrogate". */

@@ -22,7 +22,7 @@ import java.util.UUID;
 import org.libflow.values.Cbor.Tagged;
 
 /** Big numbers, identifiers and time, to and from their CBOR tags. */
-final class Tags {
+public final class Tags {
   /** The keys of RFC 9581's time maps. */
   private static final long SECONDS = 1;
 
@@ -51,6 +51,11 @@ final class Tags {
       return time(Cbor.DURATION, duration.getSeconds(), duration.getNano());
     }
     return withoutZone(value);
+  }
+
+  /** Crosses with its offset, which it would otherwise lose. */
+  public static Object withOffset(OffsetTime time) {
+    return new Tagged(Cbor.WITH_OFFSET, time.toString());
   }
 
   private static Object withoutZone(Object value) {
@@ -118,6 +123,10 @@ final class Tags {
       case Cbor.TEXT_DATE -> LocalDate.parse((String) content);
       case Cbor.LOCAL_TIME -> LocalTime.ofNanoOfDay(duration(content).toNanos());
       case Cbor.LOCAL_DATE_TIME -> LocalDate.EPOCH.atStartOfDay().plus(duration(content));
+      case Cbor.WITH_OFFSET ->
+          ((String) content).contains("T")
+              ? OffsetDateTime.parse((String) content)
+              : OffsetTime.parse((String) content);
       default -> Wrappers.installed.wrap(TensorData.fromTagged(tag, content));
     };
   }

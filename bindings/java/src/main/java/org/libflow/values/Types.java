@@ -1,13 +1,18 @@
 package org.libflow.values;
 
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Executable;
 import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Flow;
 
 /** Reflection on generic types. */
 public final class Types {
@@ -55,15 +60,100 @@ public final class Types {
     return type.isPrimitive() ? MethodType.methodType(type).wrap().returnType() : type;
   }
 
+  public static Class<?> unboxed(Class<?> type) {
+    return MethodType.methodType(type).unwrap().returnType();
+  }
+
+  /** Itself, its superclasses, and then all their interfaces. */
+  public static List<Class<?>> supertypesOf(Class<?> type) {
+    List<Class<?>> types = new ArrayList<>();
+    for (Class<?> each = type; each != null; each = each.getSuperclass()) {
+      types.add(each);
+    }
+    for (int i = 0; i < types.size(); i++) {
+      for (Class<?> each : types.get(i).getInterfaces()) {
+        if (!types.contains(each)) {
+          types.add(each);
+        }
+      }
+    }
+    return types;
+  }
+
+  /** A new array. The generic types leave out hidden parameters, and may name missing classes. */
+  public static Type[] parametersOf(Executable member) {
+    Type[] types = member.getParameterTypes();
+    try {
+      Type[] generic = member.getGenericParameterTypes();
+      types = generic.length == types.length ? generic : types;
+    } catch (TypeNotPresentException optionalDependency) {
+      // The erased types will do.
+    }
+    return Arrays.copyOf(types, types.length, Type[].class);
+  }
+
+  /** The one abstract method of an interface that a function can stand for, or null. */
+  public static Method functionOf(Class<?> type) {
+    if (!type.isInterface()
+        || type.isSealed()
+        || type == Flow.Publisher.class
+        || type.getName().equals("org.reactivestreams.Publisher")) {
+      return null;
+    }
+    Method found = null;
+    for (Method method : type.getMethods()) {
+      if (Modifier.isAbstract(method.getModifiers()) && !isObjects(method)) {
+        if (found != null
+            && !(found.getName().equals(method.getName())
+                && found.getParameterCount() == method.getParameterCount())) {
+          return null;
+        }
+        found =
+            found == null || found.getReturnType().isAssignableFrom(method.getReturnType())
+                ? method
+                : found;
+      }
+    }
+    return found;
+  }
+
+  /** Whether Object has it too, as it has Comparator's {@code equals}. */
+  public static boolean isObjects(Method method) {
+    for (Method each : Object.class.getMethods()) {
+      if (each.getName().equals(method.getName())
+          && Arrays.equals(each.getParameterTypes(), method.getParameterTypes())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** What {@code owner}, or a supertype of it, passes for {@code variable}; else Object. */
+  private static Type valueOf(TypeVariable<?> variable, Type owner) {
+    Class<?> raw = erase(owner);
+    if (variable.getGenericDeclaration() == raw) {
+      return argumentOf(owner, List.of(raw.getTypeParameters()).indexOf(variable));
+    }
+    List<Type> parents = new ArrayList<>(List.of(raw.getGenericInterfaces()));
+    parents.add(raw.getGenericSuperclass());
+    for (Type parent : parents) {
+      if (parent != null
+          && variable.getGenericDeclaration() instanceof Class<?> declarer
+          && declarer.isAssignableFrom(erase(parent))) {
+        return resolve(valueOf(variable, parent), owner);
+      }
+    }
+    return Object.class;
+  }
+
   /**
-   * The type of a field as it is in {@code owner}, so that a {@code Box<Integer>} holds no Long.
+   * The type of a member as it is in {@code owner}, so that a {@code Box<Integer>} holds no Long.
    */
-  static Type resolve(Type field, Type owner) {
-    if (field instanceof Class<?> || owner instanceof Class<?>) {
+  public static Type resolve(Type field, Type owner) {
+    if (field instanceof Class<?>) {
       return field;
     } else if (field instanceof TypeVariable<?> variable) {
-      int index = List.of(erase(owner).getTypeParameters()).indexOf(variable);
-      Type actual = index < 0 ? field : argumentOf(owner, index);
+      Type actual = valueOf(variable, owner);
       return erase(actual) == Object.class ? field : actual;
     } else if (field instanceof WildcardType wildcard) {
       return resolve(wildcard.getUpperBounds()[0], owner);

@@ -66,6 +66,9 @@ public abstract class Wrappers {
   /** The text of a Python path, or null. */
   public abstract String pathOf(Object value);
 
+  /** A Python function or iterable, or a publisher, as an interface; or null. */
+  public abstract Object implement(Object value, Type type);
+
   /** Arrow Java's {@code value} as a batch. Anything else is unchanged. */
   public abstract Object adaptValue(Object value, boolean handOver);
 

@@ -1,0 +1,100 @@
+package org.libflow.calls;
+
+import java.io.File;
+import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.URI;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
+import org.libflow.values.Publishers;
+import org.libflow.values.Types;
+import org.libflow.values.Wrappers;
+import org.libflow.values.Wrappers.CorePublisher;
+import org.libflow.values.Wrappers.Foreign;
+
+/**
+ * What it costs to pass a value as a type. The costs follow javac's phases: widening, then boxing
+ * and supertypes, then variable arity. The conversions that only libflow makes come after all
+ * those.
+ */
+final class Fit {
+  private static final int BOXING = 5;
+  private static final int LAMBDA = 10;
+  private static final int SUPERTYPE = 20;
+  private static final int UNBOXING = 30;
+  static final int LIST_AS_VARARGS = 400;
+  static final int VARARGS = 500;
+  private static final int CONVERSION = 1000;
+  static final int NEVER = 1_000_000;
+
+  /** Where a Python integer would rather go. It is as wide as a long, however small. */
+  private static final List<Class<?>> WIDENED =
+      List.of(long.class, int.class, double.class, float.class);
+
+  private static final List<Class<?>> NUMBERS =
+      List.of(
+          short.class,
+          Short.class,
+          byte.class,
+          Byte.class,
+          BigInteger.class,
+          Double.class,
+          float.class,
+          Float.class,
+          BigDecimal.class);
+
+  /** Each loses to the other conversions of the same value, as a File does to a Path. */
+  private static final List<Class<?>> LAST_RESORTS =
+      List.of(
+          File.class, URI.class, Charset.class, Class.class, InputStream.class, Properties.class);
+
+  private static final List<Class<?>> PRIMITIVES =
+      List.of(byte.class, short.class, int.class, long.class, float.class, double.class);
+
+  private Fit() {}
+
+  /** Whether the value then converts is another matter. */
+  static int cost(Object value, Class<?> type) {
+    if (value == null) {
+      return 0;
+    } else if (value instanceof Long && (WIDENED.contains(type) || type == Integer.class)) {
+      return type == Integer.class ? BOXING + 1 : WIDENED.indexOf(type);
+    } else if (Types.boxed(type) == value.getClass()) {
+      return type.isPrimitive() || type == String.class ? 0 : BOXING;
+    }
+    Object inner = Wrappers.installed.unwrap(value);
+    if (inner instanceof CorePublisher && Publishers.isPublisherType(type)) {
+      return type.isInstance(value) ? 0 : 1;
+    } else if (type.isInstance(value)) {
+      return SUPERTYPE;
+    } else if (inner instanceof Foreign && type.isInterface() && type != Path.class) {
+      Method function = Types.functionOf(type); // of a Runnable and a Callable, keep the result
+      return function != null && function.getReturnType() == void.class ? LAMBDA + 1 : LAMBDA;
+    } else if (value instanceof List<?> list && type.isArray()) {
+      return CONVERSION + costOfElements(list, type);
+    }
+    return CONVERSION + NUMBERS.indexOf(type) + 1 + LAST_RESORTS.indexOf(type) + 1;
+  }
+
+  static int costOfElements(List<?> list, Class<?> array) {
+    return list.isEmpty() ? 0 : cost(list.get(0), array.getComponentType());
+  }
+
+  /** For a value that was cast, which goes only where javac would let it. */
+  static int costAs(Class<?> declared, Class<?> type) {
+    if (type.isAssignableFrom(declared)) {
+      return type == declared ? 0 : SUPERTYPE;
+    } else if (!type.isPrimitive()) {
+      Class<?> boxed = Types.boxed(declared);
+      return type == boxed ? LAMBDA : type.isAssignableFrom(boxed) ? SUPERTYPE : NEVER;
+    }
+    Class<?> primitive = Types.unboxed(declared);
+    int steps = PRIMITIVES.indexOf(type) - PRIMITIVES.indexOf(primitive);
+    boolean widens = primitive == type || (PRIMITIVES.contains(primitive) && steps > 0);
+    return !widens ? NEVER : steps + (declared.isPrimitive() ? 0 : UNBOXING);
+  }
+}

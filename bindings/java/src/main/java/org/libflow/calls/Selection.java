@@ -1,0 +1,139 @@
+package org.libflow.calls;
+
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.libflow.calls.Catalog.Overload;
+import org.libflow.runtime.ClassCache;
+import org.libflow.values.Errors;
+import org.libflow.values.Names;
+import org.libflow.values.Records;
+import org.libflow.values.Row;
+
+/** Reads the parts of each item that a consumer has named, so that the item crosses once. */
+final class Selection implements UnaryOperator<Object> {
+  private interface Getter {
+    Object read(Object item) throws Throwable;
+  }
+
+  private static final ClassCache<Map<String, Getter>> GETTERS =
+      new ClassCache<>() {
+        @Override
+        protected Map<String, Getter> computeValue(Class<?> type) {
+          return gettersOf(type);
+        }
+      };
+
+  /** One name of a dotted path. It remembers its last class, as most streams have only one. */
+  private static final class Step {
+    private final String name;
+    private Class<?> type;
+    private Getter getter;
+
+    Step(String name) {
+      this.name = name;
+    }
+
+    Object read(Object item) throws Throwable {
+      if (item instanceof Map<?, ?> map && map.containsKey(name)) {
+        return map.get(name);
+      } else if (item.getClass() != type) {
+        getter = find(item, name);
+        type = item.getClass();
+      }
+      return getter.read(item);
+    }
+  }
+
+  private final String[] labels;
+  private final Step[][] paths;
+
+  Selection(List<?> names) {
+    labels = names.toArray(String[]::new);
+    paths =
+        names.stream()
+            .map(
+                each ->
+                    Arrays.stream(((String) each).split("\\.", -1))
+                        .map(Step::new)
+                        .toArray(Step[]::new))
+            .toArray(Step[][]::new);
+  }
+
+  /** A null on the way makes the value null. */
+  @Override
+  public Object apply(Object item) {
+    Object whole = item instanceof Row row ? row.toMap() : item;
+    Object[] values = new Object[paths.length];
+    try {
+      for (int i = 0; i < paths.length; i++) {
+        values[i] = whole;
+        for (Step step : paths[i]) {
+          values[i] = values[i] == null ? null : step.read(values[i]);
+        }
+      }
+    } catch (Throwable failure) {
+      throw Errors.rethrow(failure);
+    }
+    return new Row(labels, values);
+  }
+
+  private static Getter find(Object item, String name) {
+    Map<String, Getter> getters = GETTERS.get(item.getClass());
+    Getter found = getters.get(name);
+    for (Map.Entry<String, Getter> each : getters.entrySet()) {
+      found =
+          found == null && Names.snakeCase(each.getKey()).equals(name) ? each.getValue() : found;
+    }
+    if (found == null) {
+      TreeSet<String> names = new TreeSet<>();
+      (item instanceof Map<?, ?> map ? map : getters)
+          .keySet()
+          .forEach(each -> names.add(String.valueOf(each)));
+      names.removeIf(
+          each ->
+              getters.containsKey(each)
+                  && (Names.propertyOf(each) != null
+                      || List.of("class", "hashCode").contains(each)));
+      throw new IllegalArgumentException(
+          "cannot select '"
+              + name
+              + "' of a "
+              + item.getClass().getName()
+              + "; there are "
+              + names);
+    }
+    return found;
+  }
+
+  /** Of equal names, a getter's beats a method's, which beats a field's. */
+  private static Map<String, Getter> gettersOf(Class<?> type) {
+    Map<String, Getter> getters = new TreeMap<>();
+    Records.openGettersOf(type)
+        .forEach((name, method) -> getters.put(name, item -> invoke(method, item)));
+    Catalog catalog = Catalog.of(type);
+    catalog.fields.forEach((name, field) -> getters.put(name, field::read));
+    Map<String, Getter> properties = new TreeMap<>();
+    for (List<Overload> overloads : catalog.methods.values()) {
+      for (Overload each : overloads) {
+        Method method = (Method) each.member();
+        if (method.getParameterCount() == 0 && method.getReturnType() != void.class) {
+          getters.put(method.getName(), each::invoke);
+          if (Names.propertyOf(method.getName()) != null) {
+            properties.put(Names.propertyOf(method.getName()), each::invoke);
+          }
+        }
+      }
+    }
+    getters.putAll(properties);
+    return getters;
+  }
+
+  private static Object invoke(Method method, Object item) throws Throwable {
+    return new Overload(method, method.getDeclaringClass(), null, null).invoke(item);
+  }
+}

@@ -1,0 +1,208 @@
+"""Java's objects, and calls to them."""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from .. import _native
+from .._runtime import context
+from .._runtime.deadlock import refuse_deadlock
+from .._runtime.loops import running_loop
+from .._streams.channel import Channel
+from .._streams.delivery import Delivery
+from .._streams.handle import Handle
+from .._streams.publisher import Publisher
+from .._values.objects import TypedNull, dependencies_of
+from .._values.refusal import RESULT_DEPTH
+from . import client, session
+
+PLAIN_TYPES = frozenset([type(None), bool, int, float, str, bytes])
+REPR_LENGTH = 200
+
+#: Gives the JVM's root. Set at start-up.
+find_root: Callable[[], JavaRoot]
+
+
+class JavaObject(client.Receiver):
+    """A Java object. It goes home as itself, and is let go when it is closed or dropped.
+
+    `==`, `hash` and `str` are its `equals`, `hashCode` and `toString`. `dir` lists its members.
+    """
+
+    _cast_to: str | None = None
+    _has_called_close = False
+    _last_hash = 0
+
+    @property
+    def type_name(self) -> str:
+        """The name of its class."""
+        return self._type.removeprefix("java:")
+
+    def call(self, method: str, *arguments: object) -> Any:
+        """Call a public method, as `jvm.call` calls a static one."""
+        if method == "close":
+            self._has_called_close = True
+        return call(self, "call", method, arguments)
+
+    async def acall(self, method: str, *arguments: object) -> Any:
+        """As `call`, for a task."""
+        if method == "close":
+            self._has_called_close = True
+        return await acall(self, method, arguments)
+
+    def get(self, field: str) -> Any:
+        """Read a public field."""
+        return call(self, "get", field, ())
+
+    def publisher(
+        self,
+        method: str,
+        *arguments: object,
+        select: Iterable[str] | None = None,
+        window: int | None = None,
+        window_bytes: int | None = None,
+    ) -> Publisher[Any]:
+        """Publish what a method returns, as `jvm.publisher` does for a static one."""
+        return publisher(self, method, arguments, select)._windowed(window, window_bytes)
+
+    def _select(self, names: Iterable[str]) -> Publisher[Any]:
+        return publisher(self, self.type_name, (), names, "itself")
+
+    def _subscribe_to(self, stream: Publisher[Any]) -> Handle:
+        box = client.open_call(self, "subscribe", f"subscriber {self.type_name}", (stream,))
+        reader = _native.Reader._open(box, 0, 0, True, RESULT_DEPTH)
+        try:
+            reader._request(1)
+            reader._read(None)  # which says that it is a subscriber
+        except BaseException:
+            reader.close()
+            raise
+        return Delivery(reader, _Ignore(), stream._dependencies).start()
+
+    def _is_open(self) -> bool:
+        return self._type != "closed"
+
+    def __exit__(self, *exception: object) -> None:
+        is_left_open = False
+        try:
+            with contextlib.suppress(Exception):  # it is closed, or its JVM is lost
+                is_left_open = not self._has_called_close and call(self, "closeable", "with", ())
+        finally:
+            self.close()
+        if is_left_open:
+            advice = "write `with jvm.closing(object)`"
+            warnings.warn(
+                f"`with` has let it go, but not called Java's close; {advice}", stacklevel=2
+            )
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, JavaObject):
+            return NotImplemented
+        return self is other or (
+            self._is_open() and other._is_open() and self.call("equals", other)
+        )
+
+    def __hash__(self) -> int:
+        if self._is_open():
+            self._last_hash = self.call("hashCode")
+        return self._last_hash
+
+    def __str__(self) -> str:
+        return str(self.call("toString")) if self._is_open() else repr(self)
+
+    def __repr__(self) -> str:
+        text = ""
+        with contextlib.suppress(Exception):  # it is closed, its JVM is lost, or toString threw
+            text = str(self.call("toString"))
+        if not text or text.startswith(f"{self.type_name}@"):
+            return f"<JavaObject {self.type_name}>"
+        return f"<JavaObject {self.type_name}: {text[:REPR_LENGTH]}{'...' * (len(text) > REPR_LENGTH)}>"
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(call(self, "members", "dir", ()) if self._is_open() else ())]
+
+    if not TYPE_CHECKING:  # or every misspelt name would pass
+
+        def __getattr__(self, name: str) -> Any:
+            raise AttributeError(
+                f"a JavaObject has no {name}; for a method, use .call({name!r}), "
+                f"and for a field, .get({name!r})"
+            )
+
+
+class JavaRoot(client.Receiver):
+    """Calls to this name static members."""
+
+
+class _Ignore:
+    """The Java subscriber gets the signals; this one only lets a handle follow the stream."""
+
+    on_subscribe = on_next = on_error = on_complete = staticmethod(lambda *_: None)
+
+
+def _hints(arguments: tuple[object, ...]) -> dict[str, object]:
+    """What Java cannot tell from the values alone."""
+    types, senders = {}, {}
+    for index, each in enumerate(arguments):
+        if isinstance(each, JavaObject | TypedNull) and each._cast_to:
+            types[index] = each._cast_to
+        elif isinstance(each, Channel):
+            senders[index] = each.send
+    return {"types": types, "senders": senders} if types or senders else {}
+
+
+def publisher(
+    receiver: client.Receiver,
+    name: str,
+    arguments: tuple[object, ...],
+    select: Iterable[str] | None = None,
+    operation: str = "publish",
+) -> Publisher[Any]:
+    options = _hints(arguments)
+    if select is not None:
+        names = options["select"] = list(dict.fromkeys(select))
+        if isinstance(select, str) or not names or not all(isinstance(n, str) for n in names):
+            raise TypeError(
+                f'select is a list of names, such as ["key", "value.id"]; got {select!r}'
+            )
+    return client.publisher(receiver, name, arguments, options, operation)
+
+
+async def acall(receiver: client.Receiver, name: str, arguments: tuple[object, ...]) -> Any:
+    return await client.acall(receiver, name, arguments, _hints(arguments) | {"enums": True})
+
+
+def call(
+    receiver: client.Receiver, operation: str, name: str, arguments: tuple[object, ...]
+) -> Any:
+    """On this thread's own Java thread, unless that is busy or the receiver is not its JVM's."""
+    is_plain = PLAIN_TYPES.issuperset(map(type, arguments))
+    options = {} if is_plain else _hints(arguments)
+    inputs = () if is_plain and not receiver._dependencies else (receiver, *arguments)
+    if type(name) is not str or (inputs and running_loop()):
+        client.open_call(receiver, operation, name, arguments)  # refuses what cannot be searched
+        refuse_deadlock(dependencies_of(inputs), receiver._async_form)
+    if parts := context.for_call(bool(inputs or receiver._given)):
+        options["context"] = parts
+    root = receiver if type(receiver) is JavaRoot else None
+    if root is None and not receiver._address:
+        client.open_call(receiver, operation, name, ())  # which says that it is closed
+
+    reply, own = None, session.local.session
+    while reply is None:
+        if own is None or own.is_closed or (root and own.root and root is not own.root):
+            own = session.open_for_this_thread(root or find_root())
+        if not own.is_free:
+            break
+        message = [operation, name, arguments, options, None if root else receiver]
+        reply, dependencies = own.exchange(message, inputs)
+    if type(reply) is list:
+        return client.result(receiver, reply, dependencies)
+    if isinstance(reply, Publisher):
+        with reply._open() as failed:
+            _native.Reader._open(failed, 0, 0, False, 0)._read(None)
+    options.pop("context", None)
+    return client.call(receiver, operation, name, arguments, options | {"enums": True})
