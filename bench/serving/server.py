@@ -1,4 +1,4 @@
-"""The models of examples/spring as a gRPC server. It batches as they do, on its callers' threads."""
+"""The models of examples/spring as a gRPC server, which batches on its callers' threads."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor

@@ -185,10 +185,10 @@ def test_a_worker_that_closes_its_descriptors_is_lost(one):
 
 
 def test_a_bad_executable_is_an_error_with_its_output(tmp_path):
-    with pytest.raises(libflow.WorkerLost, match="nowhere: No such file.*check the path"):
+    with pytest.raises(libflow.WorkerLost, match=r"nowhere: No such file.*check the path"):
         libflow.workers(1, executable=tmp_path / "nowhere")
     support.run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
-    with pytest.raises(libflow.WorkerLost, match="(?s)status 1 before.*No module named 'libflow'"):
+    with pytest.raises(libflow.WorkerLost, match=r"(?s)status 1 before.*No module named 'libflow'"):
         libflow.workers(2, executable=tmp_path / "bin/python")
 
 

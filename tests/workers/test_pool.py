@@ -25,7 +25,7 @@ def test_a_target_is_a_name_or_a_function(one):
     assert one.call(str.upper, "a") == "A"
     assert one.call(os.getpid) == one.workers()[0].pid != os.getpid()
     for unnamed in lambda: 1, work.Model().describe, 7:
-        with pytest.raises(TypeError, match="cannot import .* top level"):
+        with pytest.raises(TypeError, match=r"cannot import .* top level"):
             one.call(unnamed)
     with pytest.raises(ModuleNotFoundError, match=r"workers\(path="):
         one.call("nowhere:run")

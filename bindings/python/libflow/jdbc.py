@@ -111,7 +111,7 @@ class Connection:
         self.close()
 
     def _run(self, method: str, *arguments: object) -> int:
-        """As a stream, whose cancel reaches the statement. An interrupt can ruin a database's files."""
+        """As a stream, whose cancel reaches the statement: an interrupt can ruin a database."""
         (count,) = self._database.publisher(method, *arguments)
         return int(count)
 

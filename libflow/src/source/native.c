@@ -87,7 +87,7 @@ flow_publisher *flow_native(const char *library, const char *symbol, const flow_
     *error = NULL;
     if (!loaded)
         *error = error_format(FLOW_ENOTFOUND,
-                              "cannot load %s: %s; give its path, and node it with -lflow", library,
+                              "cannot load %s: %s; give its path, and link it with -lflow", library,
                               reason);
     else if (!factory)
         *error =

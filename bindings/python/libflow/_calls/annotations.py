@@ -1,4 +1,4 @@
-"""Makes arguments into the dataclasses and Pydantic models that their parameters are annotated as."""
+"""Makes arguments into the dataclasses and Pydantic models that annotate their parameters."""
 
 import contextlib
 import enum
@@ -38,7 +38,7 @@ def _mentions_model(kind: object) -> bool:
 
 
 def _resolved(annotations: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
-    """Each by itself, since one that was imported only for type checkers must not spoil the rest."""
+    """Each by itself: one that is imported only for type checkers must not spoil the rest."""
     found = {}
     for name, annotation in annotations.items():
         with contextlib.suppress(Exception):

@@ -157,7 +157,7 @@ def batched(
 
     A run takes up to `size` items, and begins at most `max_wait` seconds after the first, or when
     the run before it ends. An exception in the returned list is raised for that caller alone; one
-    that the function raises, for all of them. A caller that is cancelled while it waits is left out.
+    that the function raises, for all of them. A caller that is cancelled meanwhile is left out.
     """
     settings = whole_number("size", size), seconds("max_wait", max_wait) or 0
 

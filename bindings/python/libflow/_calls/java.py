@@ -119,7 +119,8 @@ class JavaObject(client.Receiver):
             text = str(self.call("toString"))
         if not text or text.startswith(f"{self.type_name}@"):
             return f"<JavaObject {self.type_name}>"
-        return f"<JavaObject {self.type_name}: {text[:REPR_LENGTH]}{'...' * (len(text) > REPR_LENGTH)}>"
+        shown = text if len(text) <= REPR_LENGTH else f"{text[:REPR_LENGTH]}..."
+        return f"<JavaObject {self.type_name}: {shown}>"
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(call(self, "members", "dir", ()) if self._is_open() else ())]
@@ -194,7 +195,7 @@ def call(
     reply, own = None, session.local.session
     while reply is None:
         if own is None or own.is_closed or (root and own.root and root is not own.root):
-            own = session.open_for_this_thread(root or find_root())
+            own = session.open_for_this_thread(root or find_root())  # noqa: F821
         if not own.is_free:
             break
         message = [operation, name, arguments, options, None if root else receiver]

@@ -42,7 +42,8 @@ def resolve(coordinates: Sequence[str]) -> list[str]:
     project = _project(coordinates)
     if not (maven := shutil.which("mvn")):
         raise RuntimeError(
-            "maven=[...] needs Maven; install it so that mvn is on the PATH, or give the jars as the classpath"
+            "maven=[...] needs Maven; install it so that mvn is on the PATH, "
+            "or give the jars as the classpath"
         )
     with tempfile.TemporaryDirectory(prefix="libflow-maven") as folder:
         project.write(Path(folder, "pom.xml"))
@@ -59,6 +60,7 @@ def resolve(coordinates: Sequence[str]) -> list[str]:
         if done.returncode:
             said = (done.stdout + done.stderr).partition("[ERROR] \n")[0].strip()
             raise RuntimeError(
-                f"Maven cannot fetch {list(coordinates)}; check the names, and its settings.xml.\n{said}"
+                f"Maven cannot fetch {list(coordinates)}; check the names, "
+                f"and its settings.xml.\n{said}"
             )
         return Path(folder, "classpath").read_text("utf-8").split(os.pathsep)

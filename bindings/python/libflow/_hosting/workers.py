@@ -109,7 +109,7 @@ class Workers:
         ]
 
     def shutdown(self, timeout: float | None = None) -> None:
-        """Take no new work, give running streams `timeout` seconds, cancel them, and end the workers."""
+        """Take no new work, give streams `timeout` seconds, cancel them, and end the workers."""
         processes.shut_down(self._root, timeout)
         self._loaded = []
 

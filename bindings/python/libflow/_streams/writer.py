@@ -45,7 +45,7 @@ class Writer(_native.Writer):
         return pool_port().listen(self._take_event, token)
 
     def on_cancel(self, callback: Callable[[], object]) -> None:
-        """Run it once, on the pool, if the stream is cancelled or aborted; at once if it has been."""
+        """Run it once, on the pool, when the stream is or has been cancelled or aborted."""
         vars(self).setdefault("_callbacks", []).append(callback)
         if not self._cancel_token and not self.watch_cancel(pool_port(), self.listen()):
             self.stop_listening()
@@ -71,7 +71,7 @@ class Writer(_native.Writer):
                 report(error)
 
     def stop_listening(self) -> None:
-        """A stream that ends before the event is taken must not keep a cancel from its callbacks."""
+        """The callbacks hear of a cancel even if the stream ends before its event is taken."""
         self._was_cancelled = self.is_cancelled()
         if self._cancel_token:
             if self._was_cancelled:

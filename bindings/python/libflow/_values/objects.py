@@ -78,7 +78,7 @@ def dependencies_of(values: Iterable[object]) -> Dependencies:
     return frozenset().union(*(each._dependencies for each in references_in(values)))
 
 
-#: By an object's type, package or runtime: a subclass of Object, or a function that takes an Object.
+#: By an object's type, package or runtime: a subclass of Object, or a function of an Object.
 wrappers: dict[str, Callable[..., object]] = {"flow:arrow": ArrowBatch, "enum": JavaEnum.of}
 
 #: Makes a ForeignObject of one of JPype's. Set at start-up.

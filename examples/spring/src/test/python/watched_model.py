@@ -1,4 +1,4 @@
-"""The example's real models, with a prompt that holds `generate` in a step until it is cancelled."""
+"""The example's real models, with a prompt that holds `generate` in a step until a cancel."""
 
 import itertools
 import threading

@@ -65,15 +65,19 @@ enum Dialect {
     return this == MYSQL ? Integer.MIN_VALUE : wanted; // which is how it is asked to stream
   }
 
-  void cancel(Statement statement) throws SQLException {
-    statement.cancel();
-    if (this == POSTGRESQL) { // where that reaches the first fetch only
-      Connection connection = statement.getConnection();
-      try {
-        connection.getClass().getMethod("cancelQuery").invoke(connection);
-      } catch (ReflectiveOperationException failure) {
-        throw new SQLException(failure);
-      }
+  /** For two drivers, JDBC's own cancel reaches a query only until its first rows have come. */
+  void cancel(Connection connection, Statement statement) throws SQLException {
+    if (this != POSTGRESQL && this != MARIADB) {
+      statement.cancel();
+      return;
+    }
+    try {
+      connection
+          .getClass()
+          .getMethod(this == MARIADB ? "cancelCurrentQuery" : "cancelQuery")
+          .invoke(connection);
+    } catch (ReflectiveOperationException failure) {
+      throw new SQLException(failure);
     }
   }
 }

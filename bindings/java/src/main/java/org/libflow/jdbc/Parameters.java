@@ -2,14 +2,12 @@ package org.libflow.jdbc;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.sql.Array;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.time.ZoneOffset;
@@ -34,10 +32,7 @@ final class Parameters {
           Boolean.class, "BOOLEAN",
           BigDecimal.class, "DECIMAL",
           byte[].class, "VARBINARY",
-          UUID.class, "UUID",
-          LocalDate.class, "DATE",
-          LocalTime.class, "TIME",
-          LocalDateTime.class, "TIMESTAMP");
+          UUID.class, "UUID");
 
   private final PreparedStatement statement;
   private final Dialect dialect;
@@ -118,12 +113,12 @@ final class Parameters {
           index, Times.toText(dialect == Dialect.SQLITE ? value : inUtc(value), dialect));
       return;
     }
+    boolean isUnknown =
+        value instanceof Duration
+            ? dialect != Dialect.OTHER
+            : value instanceof OffsetTime && dialect == Dialect.DUCKDB;
     try {
-      statement.setObject(
-          index,
-          value instanceof Duration && dialect != Dialect.OTHER
-              ? Times.toText(value, dialect)
-              : value);
+      statement.setObject(index, isUnknown ? Times.toText(value, dialect) : value);
     } catch (SQLException | IllegalArgumentException unknownType) {
       statement.setString(index, Times.toText(value, dialect));
     }
@@ -146,15 +141,21 @@ final class Parameters {
       throw new IllegalArgumentException(
           "this database has no arrays; give text, such as that of json.dumps");
     } else {
-      statement.setArray(
-          index, statement.getConnection().createArrayOf(elementType(list), toArray(list)));
+      statement.setArray(index, toArray(list, elementType(list)));
     }
   }
 
-  private static Object[] toArray(List<?> list) {
-    return list.stream()
-        .map(each -> each instanceof List<?> inner ? toArray(inner) : each)
-        .toArray();
+  /** Times go as text, since drivers take an array's through the JVM's zone. */
+  private Array toArray(List<?> list, String type) throws SQLException {
+    Object[] elements = list.toArray();
+    for (int i = 0; i < elements.length; i++) {
+      if (elements[i] instanceof List<?> inner) {
+        elements[i] = toArray(inner, type.replaceFirst("\\[]$", ""));
+      } else if (elements[i] instanceof Temporal || elements[i] instanceof Duration) {
+        elements[i] = Times.toText(elements[i], dialect);
+      }
+    }
+    return statement.getConnection().createArrayOf(type, elements);
   }
 
   private static String elementType(List<?> list) {

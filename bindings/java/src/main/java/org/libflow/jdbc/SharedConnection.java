@@ -63,7 +63,7 @@ final class SharedConnection {
   synchronized void cancel(Object user) {
     try {
       if (running != null && (user == null || user == owner)) {
-        dialect.cancel(running);
+        dialect.cancel(connection, running);
       }
     } catch (SQLException unsupportedOrOver) {
       // Then the step ends in its own time.
@@ -164,6 +164,7 @@ final class SharedConnection {
     }
     try (connection) {
       if (cursor != null) {
+        cancel(null);
         cursor.abandon();
       }
       if (!levels.isEmpty() && !connection.isClosed() && !connection.getAutoCommit()) {
