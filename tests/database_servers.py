@@ -92,7 +92,6 @@ def mariadb():
             "/usr/sbin/mariadbd",
             *common,
             *places,
-            "--character-set-server=utf8mb4",
             "--sql-mode=ANSI_QUOTES,STRICT_ALL_TABLES",
         ]
         settings = {
@@ -103,4 +102,5 @@ def mariadb():
             "autocommit": True,
         }
         with _serving(command, folder, lambda: pymysql.connect(**settings)) as native:
+            native.query("alter database test character set utf8mb4")
             yield f"jdbc:mariadb://127.0.0.1:{port}/test?user=root", native

@@ -50,7 +50,12 @@ class TestPostgresql(OnServer):
             "float4 float8 numeric": ["0.1", "NaN", "-Infinity"],
             "bool": ["t"],
             "bytea": [r"\x00ff", ""],
-            "date timestamp timestamptz": [GAP, "1500-03-01", "2026-11-01 01:30-04", "0001-01-02"],
+            "date timestamp timestamptz": [
+                f"{GAP}+00",
+                "1500-03-01 00:00+00",
+                "2026-11-01 01:30-04",
+                "0001-01-02 00:00+00",
+            ],
             "time timetz": ["02:30:00.000005+05:30"],
             "interval": [
                 "1 year 2 mons 3 days 04:05:06.7",
@@ -170,7 +175,7 @@ class TestMariadb(OnServer):
             "uuid": [f"'{UUID(int=9)}'"],
             "inet6": ["'::1'"],
             "point": ["point(1, 2)"],
-            "date": ["'1500-03-01'", "'0000-00-00'"],
+            "date": ["'1500-03-01'", "'0000-00-00'", "'2026-00-15'"],
             "datetime(6)": [
                 f"'{GAP}'",
                 "'1500-03-01 01:02:03'",

@@ -85,11 +85,10 @@ flow_object *flow_limiter_new(flow_object *parent, int64_t running, int64_t wait
     return flow_object_new(TYPE_LIMITER, limiter, 0, free_limiter);
 }
 
-void flow_limiter_read(flow_object *object, flow_limiter_stats *stats, size_t size) {
-    struct limiter *limiter = limiter_of(object);
-    lock_family(limiter);
-    fill_element(stats, 0, size, limiter ? &limiter->stats : &(flow_limiter_stats){0},
-                 sizeof *stats);
+void flow_limiter_read(flow_object *limiter, flow_limiter_stats *stats, size_t size) {
+    struct limiter *self = limiter_of(limiter);
+    lock_family(self);
+    fill_element(stats, 0, size, self ? &self->stats : &(flow_limiter_stats){0}, sizeof *stats);
     unlock_all();
 }
 

@@ -161,14 +161,14 @@ static bool start_threads(struct pool_of_workers *pool) {
     return started;
 }
 
-flow_status flow_workers_start(const flow_workers_options *given, flow_object **workers) {
-    flow_workers_options options;
-    table_copy(&options, sizeof options, given);
+flow_status flow_workers_start(const flow_workers_options *options, flow_object **workers) {
+    flow_workers_options known;
+    table_copy(&known, sizeof known, options);
     *workers = NULL;
-    if (!options.command || !options.command[0] || options.count < 1 ||
-        options.count > FLOW_MAX_WORKERS || options.kill_after < 0)
+    if (!known.command || !known.command[0] || known.count < 1 || known.count > FLOW_MAX_WORKERS ||
+        known.kill_after < 0)
         return FLOW_EINVAL;
-    struct pool_of_workers *pool = pool_new(&options);
+    struct pool_of_workers *pool = pool_new(&known);
     flow_object *root = pool ? replicated_object(pool->root, TYPE_WORKERS) : NULL;
     if (!root)
         return FLOW_ENOMEM;

@@ -74,7 +74,7 @@ void pool_enlist(struct pool_of_workers *pool, struct job *job, bool waits);
 
 /* It is not yet in the pool's list. Borrows `call`. */
 struct replicated *replicated_new(struct pool_of_workers *pool, flow_publisher *call);
-void replicated_free(void *replicated);
+void replicated_free(void *data);
 
 /* Takes `replicated`. */
 flow_object *replicated_object(struct replicated *replicated, const char *type);
@@ -92,7 +92,7 @@ flow_error *pool_refusal(struct pool_of_workers *pool, int64_t arrival);
 
 /* ---- supervise.c ---- */
 
-/* The thread of one worker. It holds a reference to the pool. */
-void *supervise(void *worker);
+/* The thread of one worker, its `argument`. It holds a reference to the pool. */
+void *supervise(void *argument);
 
 #endif

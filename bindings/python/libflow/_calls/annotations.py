@@ -39,7 +39,7 @@ def _mentions_model(kind: object) -> bool:
 
 def _resolved(annotations: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
     """Each by itself: one that is imported only for type checkers must not spoil the rest."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, annotation in annotations.items():
         with contextlib.suppress(Exception):
             holder = types.SimpleNamespace(__annotations__={name: annotation})
@@ -116,7 +116,7 @@ def _to_sequence(value: Any, kind: object, place: str, checks: bool) -> object:
             raise _mismatch(place, origin, value)
         return value
     made = [_convert(each, element, f"{place}[{i}]", checks) for i, each in enumerate(value)]
-    return origin(made) if origin in (tuple, set, frozenset) else made  # type: ignore[operator]
+    return origin(made) if origin in (tuple, set, frozenset) else made
 
 
 def _convert(value: object, kind: Any, place: str, checks: bool) -> object:

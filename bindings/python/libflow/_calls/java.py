@@ -198,7 +198,7 @@ def call(
             own = session.open_for_this_thread(root or find_root())  # noqa: F821
         if not own.is_free:
             break
-        message = [operation, name, arguments, options, None if root else receiver]
+        message: list[object] = [operation, name, arguments, options, None if root else receiver]
         reply, dependencies = own.exchange(message, inputs)
     if type(reply) is list:
         return client.result(receiver, reply, dependencies)

@@ -335,7 +335,7 @@ def publisher(
     if select is not None:
         if not hasattr(type(source := without_jpype(source)), "_select"):
             raise TypeError("select reads a Java object's items; for any other source, use map")
-        selected: Publisher[Any] = source._select(select)  # type: ignore[attr-defined]
+        selected: Publisher[Any] = source._select(select)
         return selected._windowed(window, window_bytes)
     dependency = Dependency(loop or running_loop(), is_required=loop is not None)
     return _publish(source, dependency)._windowed(window, window_bytes)

@@ -83,7 +83,9 @@ final class Column {
     if (dialect == Dialect.SQLITE) {
       return isPlain ? Way.OBJECT : Way.PARSED_TIME;
     } else if (dialect.isMySqlFamily()) {
-      return timeType == LocalTime.class ? Way.INTERVAL : Way.LEGACY_TIME;
+      return timeType == LocalTime.class
+          ? Way.INTERVAL
+          : timeType == LocalDate.class ? Way.PARSED_TIME : Way.LEGACY_TIME;
     }
     return dialect == Dialect.DUCKDB && timeType != LocalDateTime.class ? Way.OBJECT : Way.TIME;
   }
@@ -124,7 +126,9 @@ final class Column {
       case DURATION -> results.getObject(index, Duration.class);
       case TIME -> time(results);
       case LEGACY_TIME -> legacyTime(results);
-      case PARSED_TIME -> parsedTime(results.getObject(index));
+      case PARSED_TIME ->
+          parsedTime(
+              dialect == Dialect.SQLITE ? results.getObject(index) : results.getString(index));
     };
   }
 
@@ -174,7 +178,7 @@ final class Column {
             : LocalDateTime.parse(text.replace(' ', 'T'));
       }
     } catch (DateTimeException notOne) {
-      // SQLite lets any column hold any value.
+      // SQLite lets any column hold any value, and MySQL lets a date have zeros.
     }
     return stored;
   }
