@@ -177,7 +177,24 @@ for function, size, title in (
     )
     add_pair(f"linear_{function}", title, large, small, 0.5, "µs")
 
-ROWS["call"] = Row("A call of `Math.absExact`", "ns", among(BOTH, "call"), {})
+ROWS["call"] = Row("A call of `Math.absExact`", "ns", among(BOTH, "call"), {PER_ITEM: 0.25})
+add_pair(
+    "select",
+    "Five properties of a bean",
+    ("`select`", Figure("libraries select")),
+    ("JPype's getters", Figure("libraries getters")),
+    10,
+)
+ROWS["execute_many"] = Row(
+    "A row written to H2",
+    "ns",
+    {
+        "`execute_many`": Figure("libraries execute_many"),
+        "JPype's `addBatch`": Figure("libraries add_batch"),
+        "plain Java": Figure("libraries plain_java"),
+    },
+    {"JPype's `addBatch`": 5, "plain Java": 0.67},
+)
 
 PIPE, GRPC = "`multiprocessing.Pipe`", "Python gRPC server"
 WAYS = {PIPE: "pipe", "the pipe, batched by hand": "batched", GRPC: "grpc"}

@@ -17,6 +17,7 @@ import pytest
 import support
 from support import ROOT, run
 
+import libflow.jdbc
 import libflow.testing
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -147,7 +148,7 @@ def test_every_python_test_that_is_named_exists():
 
 
 def test_every_public_python_name_has_a_docstring():
-    modules = libflow, libflow.jvm, libflow.testing
+    modules = libflow, libflow.jdbc, libflow.jvm, libflow.testing
     public = [getattr(module, name) for module in modules for name in module.__all__]
     members = [
         member

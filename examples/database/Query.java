@@ -8,7 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import reactor.core.publisher.Flux;
 
-/** An R2DBC row is valid only inside {@code map}, so copying it takes a little Java. */
+/** An R2DBC row is valid only inside {@code map}, so a little Java copies it there. */
 public final class Query {
   private Query() {}
 
@@ -24,8 +24,14 @@ public final class Query {
 
   private static Map<String, Object> copy(Row row, RowMetadata metadata) {
     Map<String, Object> copy = new LinkedHashMap<>();
-    for (var column : metadata.getColumnMetadatas()) {
-      copy.put(column.getName(), row.get(column.getName()));
+    var columns = metadata.getColumnMetadatas();
+    for (int index = 0; index < columns.size(); index++) {
+      String name = columns.get(index).getName();
+      String key = name;
+      for (int suffix = 2; copy.containsKey(key); suffix++) {
+        key = name + "_" + suffix;
+      }
+      copy.put(key, row.get(index));
     }
     return copy;
   }

@@ -1,22 +1,12 @@
-"""A JDBC query as a DataFrame, with no Java code. In this folder:
-
-mvn -q dependency:copy-dependencies
-CLASSPATH='target/dependency/*' python jdbc.py
-"""
+"""A JDBC query as a DataFrame, with no Java code: python jdbc.py"""
 
 from pathlib import Path
 
 import pandas
 
-from libflow import jvm
+from libflow import jdbc, jvm
 
-connection = jvm.call("java.sql.DriverManager#getConnection", "jdbc:h2:mem:shop")
-try:
-    statement = connection.call("createStatement")
-    statement.call("execute", Path(__file__).with_name("orders.sql").read_text())
-
-    # Each iteration runs the query, gives its rows as dicts, and closes the result set.
-    orders = statement.publisher("executeQuery", "SELECT * FROM orders ORDER BY id")
-    print(pandas.DataFrame(list(orders)))
-finally:
-    connection.call("close")
+jvm.start(maven=["com.h2database:h2:2.4.240"])
+with jdbc.connect("jdbc:h2:mem:shop") as db:
+    db.execute(Path(__file__).with_name("orders.sql").read_text())
+    print(pandas.DataFrame(list(db.query("SELECT * FROM orders WHERE id < ? ORDER BY id", 10))))

@@ -29,6 +29,23 @@ TEST(a_stalled_stream_says_whom_it_awaits) {
     flow_writer_close(writer);
 }
 
+TEST(a_background_stream_is_neither_listed_nor_waited_for) {
+    for (int by_writer = 0; by_writer < 2; by_writer++) {
+        flow_writer *writer;
+        flow_publisher *publisher;
+        assert_int_equal(flow_pipe_new("session", &writer, &publisher), FLOW_OK);
+        flow_reader *reader = read_from(publisher, NULL, FLOW_READ_AHEAD);
+        assert_false(flow_wait_idle(0));
+        by_writer ? flow_writer_set_background(writer) : flow_reader_set_background(reader);
+        assert_true(flow_wait_idle(PATIENCE));
+        assert_int_equal(flow_streams(NULL, 0, sizeof(flow_stream_info)), 0);
+        assert_int_equal(flow_writer_write(writer, INT(0)), FLOW_OK);
+        expect_integers(reader, 0, 1);
+        flow_reader_close(reader);
+        flow_writer_close(writer);
+    }
+}
+
 TEST(streams_fills_an_older_shorter_structure_oldest_first) {
     flow_reader *older = read_from(flow_interval(HOUR), NULL, FLOW_READ_AHEAD);
     flow_reader *newer = read_from(flow_interval(HOUR), NULL, FLOW_READ_AHEAD);

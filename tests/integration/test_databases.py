@@ -172,7 +172,6 @@ class TestMariadb(OnServer):
                 "'é'"
             ],
             "json": ["'[1]'"],
-            "uuid": [f"'{UUID(int=9)}'"],
             "inet6": ["'::1'"],
             "point": ["point(1, 2)"],
             "date": ["'1500-03-01'", "'0000-00-00'", "'2026-00-15'"],
@@ -206,6 +205,7 @@ class TestMariadb(OnServer):
             ("time(6)", SPAN),
             ("time(6)", time(2, 30), timedelta(hours=2.5)),
             ("blob", b"\0\xff"),
+            ("uuid", UUID(int=9)),  # which PyMySQL gives as text
             ("bigint unsigned", 2**64 - 1),
         ]
         assert changed_by_storing(db, STANDARD + values) == {}

@@ -92,3 +92,11 @@ def test_the_example(script):
         ["1", "2", "NaN", "5.00", "2026-01-03", "17:00:00+00:00"],
     ]
     assert not done.stderr
+
+
+def test_the_r2dbc_example_keeps_columns_of_one_name():
+    script = "import sys, libflow; print(*libflow.jvm.publisher(*sys.argv[1:]))"
+    query = "shop.Query#rows", "r2dbc:h2:mem:///twins", "select 1 id, 2 id"
+    classpath = joined(java_project("examples/database"))
+    done = run(sys.executable, "-c", script, *query, env={"CLASSPATH": classpath})
+    assert done.stdout == "{'ID': 1, 'ID_2': 2}\n"
