@@ -186,6 +186,7 @@ int main(int argc, char **argv) {
         return strcmp(argv[1], "sample") == 0 ? run_sample() : report_boom();
     const struct CMUnitTest tests[] = {
         CASE(a_stalled_stream_says_whom_it_awaits),
+        CASE(a_background_stream_is_neither_listed_nor_waited_for),
         CASE(streams_fills_an_older_shorter_structure_oldest_first),
         CASE(cancel_all_tells_a_subscriber_why),
         CASE(a_forked_child_fails_inherited_streams_and_runs_its_own),
