@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(flow_examples LANGUAGES C)
 
-find_package(flow 1.0 REQUIRED)
+find_package(flow 1.1 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CBOR_LIBRARY cbor REQUIRED)
 find_path(CBOR_INCLUDE cbor.h REQUIRED)
@@ -25,6 +25,8 @@ target_link_libraries(pipeline PRIVATE sensor m)
 
 add_executable(probe probe.c)
 target_link_libraries(probe PRIVATE gunzip sensor)
+
+add_executable(stream_python stream_python.c)
 
 add_executable(records records.c)
 target_include_directories(records SYSTEM PRIVATE ${CBOR_INCLUDE})

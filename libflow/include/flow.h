@@ -355,6 +355,13 @@ flow_status flow_reader_open(flow_publisher *publisher, const flow_window *windo
 flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capacity, size_t *count,
                              int64_t timeout);
 
+/** As flow_reader_take, for a runtime that leaves conversion to a CBOR library. It gives one or
+ *  more items as a CBOR sequence (RFC 8742), in which tensors are nested lists, an instant has tag
+ *  0, and other times, decimals and UUIDs are text. Any other object fails the stream. Since 1.1.
+ *  Ownership: `*data` lasts until the next such take, or close. Threads: owner. */
+flow_status flow_reader_take_cbor(flow_reader *reader, const void **data, size_t *size,
+                                  int64_t timeout);
+
 /** Lets go of the items last taken, and so of their objects, without asking for more.
  *  Ownership: borrows. Threads: owner. */
 void flow_reader_forget(flow_reader *reader);
@@ -377,6 +384,10 @@ void flow_reader_watch(flow_reader *reader, flow_port *port, uint64_t token);
 
 /** Cancels, and discards what is queued. Ownership: takes. Threads: after all other calls. */
 void flow_reader_close(flow_reader *reader);
+
+/** Reads a stream to its end, and discards its items. The result is its error, or NULL. Since 1.1.
+ *  Ownership: takes; new. Threads: any that may block. */
+flow_error *flow_await(flow_publisher *publisher);
 
 /** A pipe whose publisher serves one subscriber, and whose writer follows that subscriber's demand.
  *  Ownership: close `*writer`; `*publisher` is new. Threads: any. */
@@ -402,6 +413,10 @@ flow_status flow_writer_wait(flow_writer *writer, int64_t timeout);
  *  item), FLOW_FULL, FLOW_CANCELLED, FLOW_END, or an error that has failed the stream.
  *  Ownership: borrows. Threads: owner. */
 flow_status flow_writer_write(flow_writer *writer, const flow_item *item);
+
+/** As flow_writer_write, of one CBOR value. A boolean, a number or a string becomes an item of that
+ *  kind, and null is refused. Since 1.1. Ownership: borrows. Threads: owner. */
+flow_status flow_writer_write_cbor(flow_writer *writer, const void *data, size_t size);
 
 /** For a source that is itself a publisher: waits for demand and reserves it. Request `*count` from
  *  the source, and push what it sends. Results as flow_writer_wait.
@@ -634,7 +649,7 @@ flow_publisher *flow_read_fd(int fd, size_t chunk_size);
 
 /** Calls `flow_publisher *symbol(...)` in a shared library, which then stays loaded. Arguments go
  *  as int64_t (bool, int), double, const char * (text), const void * and size_t (bytes), and a
- *  flow_publisher * that the factory takes (a boxed publisher).
+ *  flow_publisher * that the factory takes (a boxed publisher). Since 1.1 each may also be CBOR.
  *  Ownership: borrows; the result, or else `*error`, is new. Threads: any. */
 flow_publisher *flow_native(const char *library, const char *symbol, const flow_item *arguments,
                             size_t count, flow_error **error);
@@ -739,18 +754,49 @@ flow_publisher *flow_limiter_shutdown(flow_object *limiter, int64_t grace);
 /* ---- Workers: the same streams from other processes. Since 1.1 ------------------------------
  *
  * A pool of workers is an object, which stands for the root that each of them serves. Give it to
- * flow_port_publisher, and each subscription goes to the least busy worker, or to the one that its
+ * flow_invoke, and each subscription goes to the least busy worker, or to the one that its
  * arguments live in. When a worker dies, its streams and objects fail with FLOW_ELOST, and it is
  * replaced. docs/link.md has the protocol. */
 
 enum { FLOW_MAX_WORKERS = 1024 };
 
+/** Lists end with NULL. Any member but `size` may be 0 or NULL. */
+typedef struct flow_runtime_options {
+    size_t size;
+    /* By default $LIBFLOW_PYTHON, $VIRTUAL_ENV's python or python3; $JAVA_HOME's java or java. */
+    const char *executable;
+    const char *const *path;        /* the front of sys.path; the class path, with libflow's jar */
+    const char *const *options;     /* for the executable itself, such as "-Xmx1g" */
+    const char *const *environment; /* "NAME=value", added to this process's */
+    int64_t count;                  /* 0 means one */
+    int64_t kill_after; /* replaces a worker whose cancelled stream takes longer; 0 for never */
+} flow_runtime_options;
+
+/** Starts a pool of Python or JVM workers, as flow_workers_start does. `options` may be NULL.
+ *  Ownership: borrows; the result, or else `*error`, is new. Threads: any. */
+flow_object *flow_python_start(const flow_runtime_options *options, flow_error **error);
+flow_object *flow_jvm_start(const flow_runtime_options *options, flow_error **error);
+
+typedef enum flow_operation {
+    FLOW_PUBLISH, /* the items that the function yields or returns */
+    FLOW_CALL,    /* its result as one item, or no item if that is null */
+    FLOW_LOAD,    /* one object, which stands for its result in every worker and replacement */
+    FLOW_MAP /* Python only: its result for each item of the first argument, using every worker */
+} flow_operation;
+
+/** A publisher that calls a function for each subscription. On a pool, `name` is "module:function"
+ *  or "package.Class#method"; on an object that came from one, it is a method's. An argument may be
+ *  a boxed publisher. `keywords` is a CBOR map, or NULL. Ownership: borrows; new. Threads: any. */
+flow_publisher *flow_invoke(flow_object *receiver, flow_operation operation, const char *name,
+                            const flow_item *arguments, size_t count, const flow_item *keywords);
+
+/** For a worker of any other kind, which calls flow_worker_serve. */
 typedef struct flow_workers_options {
     size_t size;
     const char *const *command;     /* ends with NULL; the first word is looked for on the PATH */
     const char *const *environment; /* "NAME=value", ending with NULL; or NULL for this process's */
     int64_t count;
-    int64_t kill_after; /* replaces a worker whose cancelled stream takes longer; 0 for never */
+    int64_t kill_after;
 } flow_workers_options;
 
 /** Starts a pool, without waiting for its workers. They run until flow_workers_shutdown or the end

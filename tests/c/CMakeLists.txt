@@ -24,7 +24,7 @@ function(add_c_test name)
     "TSAN_OPTIONS=die_after_fork=0:halt_on_error=1:atexit_sleep_ms=0;ASAN_OPTIONS=detect_leaks=1")
 endfunction()
 
-foreach(name bad_peers broadcast channel checks demand errors feed fusion limiters objects pace pipe pool
+foreach(name bad_peers broadcast channel checks demand errors feed fusion limiters objects pace pipe plain pool
              port process publisher_rules races scale sources stages subscriber_rules)
   add_c_test(${name} flow)
 endforeach()
@@ -49,7 +49,8 @@ target_sources(test_link PRIVATE support/peer.c)
 if(LIBFLOW_FUZZ)
   set(core ${PROJECT_SOURCE_DIR}/libflow)
   file(GLOB link_sources ${core}/src/link/*.c)
-  add_executable(fuzz_list fuzz_list.c ${core}/src/value/list.c)
+  file(GLOB cbor_sources ${core}/src/value/cbor_io.c ${core}/src/value/list.c ${core}/src/value/plain*.c)
+  add_executable(fuzz_list fuzz_list.c ${cbor_sources})
   add_executable(fuzz_link fuzz_link.c support/peer.c ${link_sources} ${core}/src/value/arrow_layout.c)
   # The parsers are compiled again above, with coverage; the archive supplies only what is missing.
   add_library(flow_archive STATIC)

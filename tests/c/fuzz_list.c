@@ -1,5 +1,7 @@
-/* The one parser in the core: splicing a CBOR item into a list. */
+/* What the core does with a CBOR item: splicing it into a list, and making it plain or simple. */
+#include "value/item.h"
 #include "value/list.h"
+#include "value/plain.h"
 
 enum { OBJECTS = 30 }; /* enough for a renumbered index to need a longer head */
 
@@ -8,12 +10,28 @@ static void require(bool holds) {
         abort();
 }
 
+/* What is plain is one whole value. */
+static void make_plain(const flow_item *item) {
+    struct cbor_output output = {0};
+    struct list list = {0};
+    flow_error *error = plain_put_item(&output, item);
+    flow_item plain = {.kind = FLOW_CBOR, .data = output.bytes, .size = output.size};
+    require(error ? !output.size : item->size >= FLOW_MAX_DEPTH || !list_add(&list, &plain));
+    flow_error_release(error);
+    list_clear(&list);
+    free(output.bytes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static flow_object *objects[OBJECTS];
     for (size_t i = 0; i < OBJECTS; i++)
         objects[i] = objects[i] ? objects[i] : flow_object_new("fuzz:object", NULL, 0, NULL);
     const flow_item item = {
         .kind = FLOW_CBOR, .data = data, .size = size, .objects = objects, .object_count = OBJECTS};
+
+    flow_item simple = cbor_simplify(&item);
+    require(!item_validate(&simple));
+    make_plain(&item);
 
     struct list list = {0};
     bool accepted = !list_add(&list, &item);

@@ -1,4 +1,4 @@
-"""python -m libflow: where the jar is, and whether everything works."""
+"""python -m libflow: where the jar and the core are, and whether everything works."""
 
 import argparse
 import os
@@ -78,6 +78,11 @@ def classpath() -> int:
     return 0
 
 
+def library() -> int:
+    print(find_core())
+    return 0
+
+
 def embedding() -> int:
     """The first field takes whatever else the interpreter has printed."""
     try:
@@ -97,8 +102,9 @@ def embedding() -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m libflow")
-    commands = parser.add_subparsers(required=True, metavar="{classpath,doctor}")
+    commands = parser.add_subparsers(required=True, metavar="{classpath,library,doctor}")
     commands.add_parser("classpath", help="print the path of the jar").set_defaults(run=classpath)
+    commands.add_parser("library", help="print the path of libflow.so.1").set_defaults(run=library)
     commands.add_parser(
         "doctor",
         help="report the JDK, libpython and core, start a worker, and stream an item each way",

@@ -57,6 +57,8 @@ struct flow_reader {
     flow_status ending;    /* what every take says from now on */
     flow_error *error;
     struct spin spin;
+    void *plain_items;   /* what flow_reader_take_cbor last gave */
+    flow_error *refusal; /* of an item that it could not give */
 };
 
 enum { WRITER_OPEN = 1, READER_OPEN = 2 };

@@ -324,6 +324,8 @@ void flow_reader_close(flow_reader *reader) {
     if (!reader)
         return;
     struct pipe *pipe = pipe_of_reader(reader);
+    free(reader->plain_items);
+    flow_error_release(reader->refusal);
     if (atomic_load(&pipe->stop) == &error_forked)
         return;
     notifier_disarm(&pipe->readable);

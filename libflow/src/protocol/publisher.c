@@ -179,3 +179,17 @@ flow_publisher *flow_publisher_new(const char *name, const flow_publisher_callba
         made->callbacks = table;
     return (flow_publisher *)made;
 }
+
+flow_error *flow_await(flow_publisher *publisher) {
+    flow_reader *reader;
+    flow_item item;
+    flow_status status = flow_reader_open(publisher, NULL, FLOW_READ_AHEAD, &reader);
+    flow_publisher_release(publisher);
+    if (status != FLOW_OK)
+        return flow_error_new(status, flow_status_text(status));
+    while (flow_reader_take(reader, &item, 1, NULL, FLOW_FOREVER) == FLOW_OK) {
+    }
+    flow_error *error = flow_error_retain(flow_reader_error(reader));
+    flow_reader_close(reader);
+    return error;
+}

@@ -1,6 +1,7 @@
 /* Calls a C factory by name, so that a native stream needs no glue in any runtime. */
 #include "os/os.h"
 #include "run/object.h"
+#include "value/cbor_io.h"
 #include "value/error.h"
 #include "value/item.h"
 #include <ffi.h>
@@ -43,8 +44,6 @@ static flow_error *pass_text(struct call *call, const flow_item *item, size_t in
 }
 
 static flow_error *pass_item(struct call *call, const flow_item *item, size_t index) {
-    if (item_validate(item))
-        return item_validate(item);
     if (item->kind == FLOW_TEXT)
         return pass_text(call, item, index);
     if (item->kind == FLOW_FLOAT) {
@@ -98,9 +97,12 @@ flow_publisher *flow_native(const char *library, const char *symbol, const flow_
                               MAX_ARGUMENTS);
 
     struct call call = {0};
-    for (size_t i = 0; i < count && !*error; i++)
-        *error = pass_item(&call, &arguments[i], i);
-    flow_publisher *result = *error ? NULL : invoke(factory, &call, arguments, count);
+    flow_item simple[MAX_ARGUMENTS];
+    for (size_t i = 0; i < count && !*error && !(*error = item_validate(&arguments[i])); i++) {
+        simple[i] = cbor_simplify(&arguments[i]);
+        *error = pass_item(&call, &simple[i], i);
+    }
+    flow_publisher *result = *error ? NULL : invoke(factory, &call, simple, count);
     item_copy_free(call.texts);
     if (!result && !*error)
         *error = error_format(FLOW_FAILED,

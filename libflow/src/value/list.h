@@ -2,13 +2,12 @@
 #ifndef FLOW_LIST_H
 #define FLOW_LIST_H
 
-#include "base.h"
+#include "value/cbor_io.h"
 
 /* Empty when zeroed. */
 struct list {
     int64_t count, weight;
-    uint8_t *bytes;
-    size_t size, capacity;
+    struct cbor_output output;
     flow_object **objects;
     uint32_t object_count;
 };
@@ -16,7 +15,7 @@ struct list {
 /* NULL, or a static error; the list is then as it was. */
 flow_error *list_add(struct list *list, const flow_item *item);
 
-/* A view of a list that is not empty, valid until the list changes. */
+/* A view, valid until the list changes. */
 flow_item list_item(struct list *list);
 
 void list_clear(struct list *list);

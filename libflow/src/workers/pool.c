@@ -116,7 +116,7 @@ static char **copy_words(const char *const *words) {
     return copy;
 }
 
-static struct pool_of_workers *pool_new(const flow_workers_options *options) {
+static struct pool_of_workers *pool_new(const flow_workers_options *options, const char *advice) {
     size_t count = (size_t)options->count;
     struct pool_of_workers *pool = calloc(1, sizeof *pool + count * sizeof(struct worker));
     if (!pool)
@@ -127,6 +127,7 @@ static struct pool_of_workers *pool_new(const flow_workers_options *options) {
         .command = copy_words(options->command),
         .environment = copy_words(options->environment ? options->environment
                                                        : (const char *const *)os_environment()),
+        .advice = advice,
         .kill_after = options->kill_after ? options->kill_after : INT64_MAX,
         .stop_time = INT64_MAX,
         .count = count};
@@ -161,14 +162,14 @@ static bool start_threads(struct pool_of_workers *pool) {
     return started;
 }
 
-flow_status flow_workers_start(const flow_workers_options *options, flow_object **workers) {
+flow_status pool_start(const flow_workers_options *options, const char *advice, flow_object **workers) {
     flow_workers_options known;
     table_copy(&known, sizeof known, options);
     *workers = NULL;
     if (!known.command || !known.command[0] || known.count < 1 || known.count > FLOW_MAX_WORKERS ||
         known.kill_after < 0)
         return FLOW_EINVAL;
-    struct pool_of_workers *pool = pool_new(&known);
+    struct pool_of_workers *pool = pool_new(&known, advice);
     flow_object *root = pool ? replicated_object(pool->root, TYPE_WORKERS) : NULL;
     if (!root)
         return FLOW_ENOMEM;
@@ -178,6 +179,10 @@ flow_status flow_workers_start(const flow_workers_options *options, flow_object 
     }
     *workers = root;
     return FLOW_OK;
+}
+
+flow_status flow_workers_start(const flow_workers_options *options, flow_object **workers) {
+    return pool_start(options, NULL, workers);
 }
 
 size_t flow_workers_list(flow_object *workers, flow_worker_info *list, size_t capacity,

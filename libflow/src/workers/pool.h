@@ -36,6 +36,7 @@ struct pool_of_workers {
     refcount refs;
     unsigned generation;
     char **command, **environment;
+    const char *advice; /* static, for a command that does not start; or NULL */
     int64_t kill_after;
     struct node in_process;
     struct node replicated; /* oldest first, and so the root */
@@ -49,6 +50,10 @@ struct pool_of_workers {
 };
 
 /* ---- pool.c ---- */
+
+/* As flow_workers_start. */
+flow_status pool_start(const flow_workers_options *options, const char *advice,
+                       flow_object **workers);
 
 void pool_lock(void);
 void pool_unlock(void);

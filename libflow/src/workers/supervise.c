@@ -2,6 +2,7 @@
  */
 #include "workers/child.h"
 #include "workers/pool.h"
+#include <stdio.h>
 
 static const int64_t HANDSHAKE_TIME = 60 * (int64_t)SECOND;
 static const int64_t CLEANUP_TIME = SECOND;
@@ -286,6 +287,19 @@ static flow_error *run_process(struct process *process) {
     return reason;
 }
 
+/* Takes `reason`. A process that never answered was probably not the runtime that was meant. */
+static flow_error *add_advice(const struct process *process, flow_error *reason) {
+    const char *advice = process->worker->pool->advice, *message = reason->info.message;
+    char *both;
+    if (!advice || process->has_root || reason->info.code != FLOW_ELOST ||
+        asprintf(&both, "%s%s%s", message, message[strlen(message) - 1] == '\n' ? "" : "\n", advice) < 0)
+        return reason;
+    flow_error_release(reason);
+    reason = flow_error_new(FLOW_ELOST, both);
+    free(both);
+    return reason;
+}
+
 static int64_t next_pause(int64_t pause, const struct process *process) {
     if (process->ready_time && os_now() - process->ready_time > SHORT_LIFE)
         return 0;
@@ -321,7 +335,7 @@ void *supervise(void *argument) {
     int64_t pause = 0;
     for (bool goes_on = true; goes_on;) {
         struct process process = {worker, .start_time = os_now()};
-        flow_error *reason = run_process(&process);
+        flow_error *reason = add_advice(&process, run_process(&process));
         if (process.ready_time)
             flow_error_release(reason);
         pause = next_pause(pause, &process);

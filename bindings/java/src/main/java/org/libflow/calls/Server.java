@@ -119,6 +119,7 @@ public final class Server implements LentObject.Handler, Session.Handler {
         Object result = Members.call(receiver, call);
         yield Members.namesConstructor(name) ? new Encoder.Opaque(result) : result;
       }
+      case "load" -> new Encoder.Opaque(loaded(Members.call(receiver, call), name));
       case "get" -> Members.get(receiver, name);
       case "cast" -> cast(call.arguments().get(0), ClassLoaders.find(name));
       case "fields" -> Records.fieldsOf(receiver);
@@ -131,8 +132,15 @@ public final class Server implements LentObject.Handler, Session.Handler {
       case "collect" -> new Encoder.Opaque(System.getProperties().remove(name));
       case "deposit" ->
           System.getProperties().put(name, ((List<?>) call.arguments().get(0)).get(0));
-      default -> throw new UnsupportedOperationException("unknown call " + call.operation());
+      default -> throw new UnsupportedOperationException("a JVM does not serve " + call.operation());
     };
+  }
+
+  private static Object loaded(Object result, String name) {
+    if (result == null) {
+      throw new IllegalArgumentException(name + " returned null; a load must return an object");
+    }
+    return result;
   }
 
   private static Object cast(Object value, Class<?> type) {

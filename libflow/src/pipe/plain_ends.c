@@ -1,0 +1,41 @@
+/* Both ends of a pipe, for a runtime that leaves all conversion to a CBOR library. */
+#include "pipe/pipe.h"
+#include "value/item.h"
+#include "value/plain.h"
+
+enum { BATCH = 128 };
+
+/* The items before the refused one are given out first. */
+static void refuse(flow_reader *reader, flow_error *error) {
+    flow_reader_cancel(reader);
+    reader->ending = FLOW_FAILED;
+    reader->error = reader->refusal = error;
+}
+
+flow_status flow_reader_take_cbor(flow_reader *reader, const void **data, size_t *size,
+                                  int64_t timeout) {
+    flow_item items[BATCH];
+    size_t count;
+    struct cbor_output output = {0};
+    free(reader->plain_items);
+    reader->plain_items = NULL;
+    flow_status status = flow_reader_take(reader, items, BATCH, &count, timeout);
+    for (size_t i = 0; i < count && !reader->refusal; i++) {
+        flow_error *error = plain_put_item(&output, &items[i]);
+        if (error)
+            refuse(reader, error);
+    }
+    flow_reader_forget(reader);
+    reader->plain_items = output.bytes;
+    *data = output.size ? output.bytes : NULL;
+    *size = output.size;
+    return status == FLOW_OK && !output.size ? FLOW_FAILED : status;
+}
+
+flow_status flow_writer_write_cbor(flow_writer *writer, const void *data, size_t size) {
+    flow_item item = {.kind = FLOW_CBOR, .data = data, .size = size};
+    if (item_validate(&item))
+        return flow_writer_write(writer, &item);
+    item = cbor_simplify(&item);
+    return flow_writer_write(writer, cbor_is_null(&item) ? NULL : &item);
+}
