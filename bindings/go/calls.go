@@ -1,0 +1,176 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// Keywords, as the last argument of a call, are Python's keyword arguments.
+type Keywords map[string]any
+
+// A Receiver is a [Pool], whose names are "module:function" or "package.Class#method"; or an
+// [Object], whose names are methods.
+//
+// An argument is a value, which is encoded at once; a [Publisher]; or an [Object].
+type Receiver interface {
+	// Publisher returns what a function yields or returns. It is called for each run.
+	Publisher(name string, arguments ...any) Publisher
+	// Map returns a Python function's result for each item, in order, using every worker.
+	Map(name string, items Publisher, arguments ...any) Publisher
+
+	invoke(operation operation, name string, arguments []any) Publisher
+}
+
+// Call calls a function, and decodes its result into a T. Cancelling ctx cancels the call.
+func Call[T any](ctx context.Context, receiver Receiver, name string, arguments ...any) (T, error) {
+	return last[T](ctx, receiver.invoke(operationCall, name, arguments))
+}
+
+// Native returns the publisher of a C function in a shared library, which is called for each run.
+func Native(library, symbol string, arguments ...any) Publisher {
+	prepared, err := prepare(arguments)
+	if err = errors.Join(err, refuseNUL(library, symbol)); err != nil {
+		return failed(err)
+	}
+	return Publisher{func() (uintptr, error) {
+		return withItems(prepared, func(items []item) (uintptr, error) {
+			return orError(func(err *uintptr) uintptr {
+				return c.native(library, symbol, items, uintptr(len(items)), err)
+			})
+		})
+	}}
+}
+
+// An Object is in every worker of a pool, and in each replacement. [Pool.Load] makes one.
+type Object struct{ handle }
+
+// Close lets the workers free it, once its streams have ended. The result is nil.
+func (o *Object) Close() error {
+	o.release()
+	return nil
+}
+
+// A handle holds a flow_object that can be called.
+type handle struct {
+	lock   sync.Mutex
+	object uintptr
+}
+
+func (h *handle) retain() (uintptr, error) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	if h.object == 0 {
+		return 0, ErrClosed
+	}
+	return c.objectRetain(h.object), nil
+}
+
+func (h *handle) release() {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	c.objectRelease(h.object)
+	h.object = 0
+}
+
+// publisherOf makes a publisher from the object, which is borrowed for each run.
+func (h *handle) publisherOf(make func(object uintptr) (uintptr, error)) Publisher {
+	return Publisher{func() (uintptr, error) {
+		object, err := h.retain()
+		if err != nil {
+			return 0, err
+		}
+		defer c.objectRelease(object)
+		return make(object)
+	}}
+}
+
+// Publisher returns what a function yields or returns. It is called for each run.
+func (h *handle) Publisher(name string, arguments ...any) Publisher {
+	return h.invoke(operationPublish, name, arguments)
+}
+
+// Map returns a Python function's result for each item, in order, using every worker.
+func (h *handle) Map(name string, items Publisher, arguments ...any) Publisher {
+	return h.invoke(operationMap, name, append([]any{items}, arguments...))
+}
+
+func (h *handle) invoke(operation operation, name string, arguments []any) Publisher {
+	if count := len(arguments); count == 0 || !isKeywords(arguments[count-1]) {
+		arguments = append(arguments[:count:count], Keywords{})
+	}
+	prepared, err := prepare(arguments)
+	if err = errors.Join(err, refuseNUL(name)); err != nil {
+		return failed(err)
+	}
+	return h.publisherOf(func(receiver uintptr) (uintptr, error) {
+		return withItems(prepared, func(items []item) (uintptr, error) {
+			count := len(items) - 1
+			return c.invoke(receiver, operation, name, items, uintptr(count), &items[count]), nil
+		})
+	})
+}
+
+func isKeywords(argument any) bool {
+	_, is := argument.(Keywords)
+	return is
+}
+
+// An argument is encoded, or else gives a new flow_object for each call.
+type argument struct {
+	encoded []byte
+	object  func() (uintptr, error)
+}
+
+func prepare(values []any) ([]argument, error) {
+	prepared := make([]argument, len(values))
+	for i, value := range values {
+		var err error
+		switch value := value.(type) {
+		case Publisher:
+			prepared[i].object = value.box
+		case *Object:
+			prepared[i].object = value.retain
+		default:
+			prepared[i].encoded, err = encoding.Marshal(value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("argument %d: %w", i, err)
+		}
+	}
+	return prepared, nil
+}
+
+func withItems(arguments []argument, use func([]item) (uintptr, error)) (uintptr, error) {
+	items := make([]item, len(arguments))
+	for i, each := range arguments {
+		if each.object == nil {
+			items[i] = item{kind: kindCBOR, data: &each.encoded[0], size: uintptr(len(each.encoded))}
+			continue
+		}
+		object, err := each.object()
+		if err != nil {
+			return 0, err
+		}
+		defer c.objectRelease(object)
+		items[i] = item{kind: kindObject, objectCount: 1, objects: &object}
+	}
+	return use(items)
+}
+
+func (p Publisher) box() (uintptr, error) {
+	publisher, err := p.open()
+	if err != nil {
+		return 0, err
+	}
+	return c.publisherBox(publisher), nil
+}
+
+var errNested = errors.New("a Publisher or an Object can only be an argument by itself")
+
+// MarshalCBOR fails, as a Publisher inside another value would otherwise become an empty map.
+func (Publisher) MarshalCBOR() ([]byte, error) { return nil, errNested }
+
+// MarshalCBOR fails, as an Object inside another value would otherwise become an empty map.
+func (*Object) MarshalCBOR() ([]byte, error) { return nil, errNested }

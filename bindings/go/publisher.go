@@ -1,0 +1,62 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"unsafe"
+)
+
+// A Publisher is a stream that runs afresh for each [Read]. It may also be an argument of a call.
+type Publisher struct {
+	// make gives a new flow_publisher, so that nothing is held between runs.
+	make func() (uintptr, error)
+}
+
+func failed(err error) Publisher {
+	return Publisher{func() (uintptr, error) { return 0, err }}
+}
+
+func (p Publisher) open() (uintptr, error) {
+	if p.make == nil {
+		return 0, errors.New("the zero Publisher has no source")
+	}
+	if err := load(); err != nil {
+		return 0, err
+	}
+	return p.make()
+}
+
+// Window returns the same stream, at most so many items and bytes ahead of its reader.
+// Zero keeps a limit as it is: by default 256 items and 16 MiB.
+func (p Publisher) Window(items, bytes int64) Publisher {
+	if items < 0 || bytes < 0 {
+		return failed(fmt.Errorf("a window of %d items and %d bytes is negative", items, bytes))
+	}
+	return Publisher{func() (uintptr, error) {
+		upstream, err := p.open()
+		if err != nil {
+			return 0, err
+		}
+		return c.hop(upstream, &window{items, bytes}), nil
+	}}
+}
+
+// Adopt takes a flow_publisher from C, as a Go library gets one from a runtime that calls it.
+func Adopt(publisher unsafe.Pointer) Publisher {
+	if err := load(); err != nil {
+		return failed(err)
+	}
+	held := &struct{ publisher unsafe.Pointer }{publisher}
+	runtime.AddCleanup(held, c.publisherRelease, uintptr(publisher))
+	return Publisher{func() (uintptr, error) {
+		defer runtime.KeepAlive(held)
+		return c.publisherRetain(uintptr(held.publisher)), nil
+	}}
+}
+
+// Export returns a new flow_publisher for C, as a Go library gives one to a runtime that calls it.
+func (p Publisher) Export() (unsafe.Pointer, error) {
+	publisher, err := p.open()
+	return *(*unsafe.Pointer)(unsafe.Pointer(&publisher)), err
+}

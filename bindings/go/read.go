@@ -1,0 +1,108 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"unsafe"
+)
+
+// Read runs a stream, and decodes each item into a T. An error is the last thing that it yields.
+//
+// Leaving the loop cancels the stream. So does ctx, whose cause is then the error.
+func Read[T any](ctx context.Context, publisher Publisher) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		if err := read(ctx, publisher, func(value T) bool { return yield(value, nil) }); err != nil {
+			var zero T
+			yield(zero, err)
+		}
+	}
+}
+
+func read[T any](ctx context.Context, publisher Publisher, yield func(T) bool) error {
+	r, err := openReader(ctx, publisher)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	var data *byte
+	var size uintptr
+	take := func() status { return c.readerTakeCBOR(r.pointer, &data, &size, 0) }
+	for count := 0; r.await(take); {
+		for rest := unsafe.Slice(data, size); len(rest) > 0; count++ {
+			var value T
+			if rest, err = decoding.UnmarshalFirst(rest, &value); err != nil {
+				return fmt.Errorf("item %d: %w", count, err)
+			}
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if !yield(value) {
+				return nil
+			}
+		}
+	}
+	return r.err
+}
+
+// last reads a stream to its end, and returns its last item, if any.
+func last[T any](ctx context.Context, publisher Publisher) (result T, err error) {
+	err = read(ctx, publisher, func(value T) bool {
+		result = value
+		return true
+	})
+	return result, err
+}
+
+type reader struct {
+	ctx       context.Context
+	pointer   uintptr
+	readable  watch
+	stop      func() bool
+	cancelled chan struct{}
+	err       error // why await was false, unless the stream completed
+}
+
+func openReader(ctx context.Context, publisher Publisher) (*reader, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	source, err := publisher.open()
+	if err != nil {
+		return nil, err
+	}
+	defer c.publisherRelease(source)
+	var pointer uintptr
+	if code := c.readerOpen(source, nil, readAhead, &pointer); code != statusOK {
+		return nil, &Error{Code: int(code), Message: c.statusText(code)}
+	}
+	r := &reader{ctx: ctx, pointer: pointer, cancelled: make(chan struct{})}
+	r.readable = newWatch(c.readerWatch, pointer)
+	r.stop = context.AfterFunc(ctx, func() {
+		c.readerCancel(pointer)
+		close(r.cancelled)
+	})
+	return r, nil
+}
+
+// await repeats take until that has items, or the stream is over.
+func (r *reader) await(take func() status) bool {
+	code := take()
+	for ; code == statusTimeout; code = take() {
+		r.readable.wait()
+	}
+	if code == statusFailed {
+		r.err = fromCore(c.readerError(r.pointer))
+	} else if code != statusOK && code != statusEnd {
+		r.err = context.Cause(r.ctx)
+	}
+	return code == statusOK
+}
+
+func (r *reader) close() {
+	if !r.stop() {
+		<-r.cancelled // which uses the pointer
+	}
+	r.readable.close()
+	c.readerClose(r.pointer)
+}

@@ -1,0 +1,68 @@
+import { inspect } from "node:util";
+import koffi from "koffi";
+import { c, ErrorInfo, type Pointer, Status } from "./abi.js";
+import { lend, reclaim } from "./port.js";
+
+/** The failure of a stream or a call, in another runtime or in libflow. */
+export class StreamError extends Error {
+  override name = "StreamError";
+  /** The `flow_status` of flow.h. */
+  readonly code: number;
+  /** The class of the exception, where it was raised; or "". */
+  readonly type: string;
+  /** Its stack trace, as that runtime prints it; or "". */
+  readonly trace: string;
+
+  /** @internal */
+  constructor(
+    info: { code: number; message: string; type?: string; trace?: string },
+    options = {},
+  ) {
+    super([info.type, info.message].filter(Boolean).join(": "), options);
+    this.code = info.code;
+    this.type = info.type ?? "";
+    this.trace = info.trace ?? "";
+  }
+}
+
+/** A worker has died, or cannot start. */
+export class WorkerLostError extends StreamError {
+  override name = "WorkerLostError";
+}
+
+/** @internal Borrows `error`. One that was thrown here comes home as itself. */
+export function fromCore(error: Pointer): unknown {
+  const info = koffi.decode(c.errorGet(error), ErrorInfo);
+  const original = info.origin && reclaim(info.origin);
+  if (original) return original.value;
+  const kind = info.code === Status.LOST ? WorkerLostError : StreamError;
+  return new kind(info, info.cause ? { cause: fromCore(info.cause) } : {});
+}
+
+/** @internal Calls a function that gives a new pointer, or else a new error. */
+export function orThrow(make: (error: [Pointer | null]) => Pointer): Pointer {
+  const error: [Pointer | null] = [null];
+  const made = make(error);
+  if (!error[0]) return made;
+  const converted = fromCore(error[0]);
+  c.errorRelease(error[0]);
+  throw converted;
+}
+
+/** @internal For an error that no reader will see. */
+export function report(thrown: unknown): void {
+  process.emitWarning(`a source failed after its reader had left: ${inspect(thrown)}`, "libflow");
+}
+
+/** @internal A new `flow_error *`. */
+export function toCore(thrown: unknown): Pointer {
+  const origin = lend(thrown, "Error", (event) => {
+    c.errorRelease(event.error);
+    report(thrown);
+  });
+  const [message, type] =
+    thrown instanceof Error ? [String(thrown.message), String(thrown.name)] : [inspect(thrown), ""];
+  const error = c.errorFrom({ code: Status.FAILED, message, type, trace: inspect(thrown), origin });
+  c.objectRelease(origin);
+  return error;
+}

@@ -1,0 +1,177 @@
+//! Calls by name, to a worker or to a C library.
+
+use crate::error::{c_string, load_library};
+use crate::port::Watch;
+use crate::sys::{self, Argument, Operation, Taken};
+use crate::{Error, ErrorKind, Publisher, Result, value};
+use ciborium::Value;
+use futures::TryStreamExt;
+use futures::executor::block_on;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::ffi::{CStr, CString, OsStr};
+use std::future::poll_fn;
+use std::task::Poll;
+
+/// A value is encoded at once, and an error waits until the call is made.
+#[derive(Clone, Debug, Default)]
+struct Arguments(Vec<Result<Argument>>);
+
+impl Arguments {
+    fn add_value(&mut self, value: impl Serialize) {
+        self.0.push(value::encode(value).map(Argument::Cbor));
+    }
+
+    fn add_stream(&mut self, index: usize, stream: Publisher) {
+        self.0.insert(index, stream.0.map(|publisher| Argument::Object(publisher.boxed())));
+    }
+
+    fn finish(self) -> Result<Vec<Argument>> {
+        self.0.into_iter().collect()
+    }
+}
+
+/// A function or method with its arguments, from [`Pool::function`](crate::Pool::function) or
+/// [`Object::method`].
+#[derive(Clone, Debug)]
+#[must_use = "nothing is called yet"]
+pub struct Call {
+    receiver: sys::Object,
+    name: Result<CString>,
+    arguments: Arguments,
+    keywords: Vec<Result<(Value, Value)>>,
+}
+
+impl Call {
+    pub(crate) fn new(receiver: &sys::Object, name: &str) -> Self {
+        let (receiver, name) = (receiver.clone(), c_string(name));
+        Self { receiver, name, arguments: Arguments::default(), keywords: Vec::new() }
+    }
+
+    /// Adds a value.
+    pub fn arg(mut self, value: impl Serialize) -> Self {
+        self.arguments.add_value(value);
+        self
+    }
+
+    /// Adds a stream, which the function reads at its own pace.
+    pub fn stream_arg(mut self, stream: Publisher) -> Self {
+        self.arguments.add_stream(self.arguments.0.len(), stream);
+        self
+    }
+
+    /// Adds an object that the same pool has loaded.
+    pub fn object_arg(mut self, object: &Object) -> Self {
+        self.arguments.0.push(Ok(Argument::Object(object.0.clone())));
+        self
+    }
+
+    /// Adds one of Python's keyword arguments.
+    pub fn keyword(mut self, name: &str, value: impl Serialize) -> Self {
+        let value = Value::serialized(&value).map_err(|error| Error::new(ErrorKind::Value, error));
+        self.keywords.push(value.map(|value| (name.into(), value)));
+        self
+    }
+
+    /// What the function yields or returns. It is called for each reader.
+    pub fn publisher(self) -> Publisher {
+        Publisher(self.invoke(Operation::Publish))
+    }
+
+    /// A Python function's result for each item, in order, using every worker.
+    /// The item comes before the other arguments.
+    pub fn map(mut self, items: Publisher) -> Publisher {
+        self.arguments.add_stream(0, items);
+        Publisher(self.invoke(Operation::Map))
+    }
+
+    /// Calls the function, and waits for its result.
+    pub fn call<T: DeserializeOwned>(self) -> Result<T> {
+        let result = Publisher(self.invoke(Operation::Call)).iter().last();
+        result.unwrap_or_else(|| value::decode(&mut { value::NULL }))
+    }
+
+    /// As [`call`](Self::call). Dropping the future cancels the call.
+    pub async fn call_async<T: DeserializeOwned>(self) -> Result<T> {
+        let items = Publisher(self.invoke(Operation::Call)).stream();
+        let result = items.try_collect::<Vec<T>>().await?.pop();
+        result.map_or_else(|| value::decode(&mut { value::NULL }), Ok)
+    }
+
+    /// Calls a function or a class in every worker, and again in each replacement.
+    pub fn load(self) -> Result<Object> {
+        block_on(self.load_async())
+    }
+
+    /// As [`load`](Self::load).
+    pub async fn load_async(self) -> Result<Object> {
+        let mut reader = Publisher(self.invoke(Operation::Load)).open()?;
+        let watch = Watch::new();
+        poll_fn(|context| match reader.take_object() {
+            Taken::Items(Some(object)) => Poll::Ready(Ok(Object(object))),
+            Taken::End(Some(failure)) => Poll::Ready(Err(Error::from_core(failure))),
+            Taken::Nothing => {
+                watch.register(context.waker());
+                reader.watch(watch.token());
+                Poll::Pending
+            }
+            _ => Poll::Ready(Err(Error::new(ErrorKind::Value, "the load gave no object"))),
+        })
+        .await
+    }
+
+    fn invoke(self, operation: Operation) -> Result<sys::Publisher> {
+        let keywords = Value::Map(self.keywords.into_iter().collect::<Result<_>>()?);
+        let keywords = Argument::Cbor(value::encode(keywords)?);
+        Ok(self.receiver.invoke(operation, &self.name?, &self.arguments.finish()?, &keywords))
+    }
+}
+
+/// An object in every worker of a pool, and in each replacement. Dropping it lets them free it.
+#[derive(Clone, Debug)]
+pub struct Object(sys::Object);
+
+impl Object {
+    /// One of its methods.
+    pub fn method(&self, name: &str) -> Call {
+        Call::new(&self.0, name)
+    }
+}
+
+/// A C function that makes a publisher, with its arguments.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is called yet"]
+pub struct Native {
+    library: Result<CString>,
+    symbol: Result<CString>,
+    arguments: Arguments,
+}
+
+/// Names a function in a shared library.
+pub fn native(library: impl AsRef<OsStr>, symbol: &str) -> Native {
+    Native { library: c_string(library), symbol: c_string(symbol), arguments: Arguments::default() }
+}
+
+impl Native {
+    /// Adds an integer, a float, text or bytes.
+    pub fn arg(mut self, value: impl Serialize) -> Self {
+        self.arguments.add_value(value);
+        self
+    }
+
+    /// Adds a stream.
+    pub fn stream_arg(mut self, stream: Publisher) -> Self {
+        self.arguments.add_stream(self.arguments.0.len(), stream);
+        self
+    }
+
+    pub(crate) fn make(
+        self,
+        call: impl FnOnce(&CStr, &CStr, &[Argument]) -> Result<sys::Publisher, Box<sys::Failure>>,
+    ) -> Publisher {
+        Publisher(load_library().and_then(|()| {
+            call(&self.library?, &self.symbol?, &self.arguments.finish()?)
+                .map_err(|failure| Error::from_core(*failure))
+        }))
+    }
+}

@@ -1,0 +1,113 @@
+//! The part of flow.h that this crate uses.
+
+use libloading::os::unix::{Library, RTLD_NOW};
+use std::ffi::{c_char, c_int, c_void};
+use std::sync::LazyLock;
+
+pub type Handle = *mut c_void;
+
+#[repr(C)]
+pub struct Item {
+    pub kind: c_int,
+    pub object_count: u32,
+    pub integer: i64,
+    pub real: f64,
+    pub data: *const u8,
+    pub size: usize,
+    pub objects: *const Handle,
+}
+
+#[repr(C)]
+pub struct Event {
+    pub kind: c_int,
+    pub token: u64,
+    pub writer: Handle,
+    pub call: *const Item,
+    pub error: Handle,
+}
+
+#[repr(C)]
+pub struct ErrorInfo {
+    pub code: c_int,
+    pub message: *const c_char,
+    pub type_name: *const c_char,
+    pub trace: *const c_char,
+    pub cause: Handle,
+    pub origin: Handle,
+}
+
+#[repr(C)]
+pub struct RuntimeOptions {
+    pub size: usize,
+    pub executable: *const c_char,
+    pub path: *const *const c_char,
+    pub options: *const *const c_char,
+    pub environment: *const *const c_char,
+    pub count: i64,
+    pub kill_after: i64,
+}
+
+macro_rules! functions {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        pub struct Functions {
+            $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        fn bind(library: &Library) -> Result<Functions, libloading::Error> {
+            // SAFETY: these are the signatures of flow.h.
+            unsafe { Ok(Functions { $($name: *library.get(concat!("flow_", stringify!($name)))?,)* }) }
+        }
+    };
+}
+
+functions! {
+    status_text(c_int) -> *const c_char;
+    error_from(*const ErrorInfo) -> Handle;
+    error_get(Handle) -> *const ErrorInfo;
+    error_release(Handle);
+    object_lend(Handle, u64, *const c_char) -> Handle;
+    object_token(Handle, Handle) -> u64;
+    object_retain(Handle) -> Handle;
+    object_release(Handle);
+    publisher_box(Handle) -> Handle;
+    publisher_retain(Handle) -> Handle;
+    publisher_release(Handle);
+    reader_open(Handle, *const [i64; 2], c_int, *mut Handle) -> c_int;
+    reader_take(Handle, *mut Item, usize, *mut usize, i64) -> c_int;
+    reader_take_cbor(Handle, *mut *const u8, *mut usize, i64) -> c_int;
+    reader_error(Handle) -> Handle;
+    reader_watch(Handle, Handle, u64);
+    reader_close(Handle);
+    pipe_new(*const c_char, *mut Handle, *mut Handle) -> c_int;
+    writer_wait(Handle, i64) -> c_int;
+    writer_write_cbor(Handle, *const u8, usize) -> c_int;
+    writer_finish(Handle, Handle) -> c_int;
+    writer_watch(Handle, Handle, u64);
+    writer_watch_cancel(Handle, Handle, u64);
+    writer_close(Handle);
+    port_new() -> Handle;
+    port_take(Handle, *mut Event, i64) -> c_int;
+    hop(Handle, *const [i64; 2]) -> Handle;
+    native(*const c_char, *const c_char, *const Item, usize, *mut Handle) -> Handle;
+    python_start(*const RuntimeOptions, *mut Handle) -> Handle;
+    jvm_start(*const RuntimeOptions, *mut Handle) -> Handle;
+    workers_ready(Handle) -> Handle;
+    workers_shutdown(Handle, i64) -> Handle;
+    invoke(Handle, c_int, *const c_char, *const Item, usize, *const Item) -> Handle;
+}
+
+/// Prefers the copy that the process has, since streams meet only within one copy.
+fn load() -> Result<Functions, libloading::Error> {
+    const SONAME: &str = "libflow.so.1";
+    const RTLD_NOLOAD: c_int = 4;
+    let named = std::env::var_os("LIBFLOW_LIBRARY").filter(|name| !name.is_empty());
+    let name = named.unwrap_or(SONAME.into());
+    // SAFETY: loading libflow starts nothing, and it is linked so that it is never unloaded.
+    let library = unsafe {
+        Library::open(Some(SONAME), RTLD_NOW | RTLD_NOLOAD)
+            .or_else(|_| Library::open(Some(&name), RTLD_NOW))
+    };
+    bind(&library?)
+}
+
+pub static FUNCTIONS: LazyLock<Result<Functions, libloading::Error>> = LazyLock::new(load);
