@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 import support
@@ -6,6 +7,11 @@ import support
 os.environ.setdefault("LIBFLOW_PREFIX", str(support.BUILD / "prefix"))
 os.environ.setdefault("LIBFLOW_EXAMPLES", str(support.C_EXAMPLES))
 os.environ.setdefault("LIBFLOW_JAR", str(support.JAR))
+
+# Under nohup or in the background these are ignored, and every child would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):

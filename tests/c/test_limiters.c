@@ -12,9 +12,11 @@ TEST(one_too_many_is_rejected_and_a_cancelled_waiter_makes_room) {
     flow_object *limiter = flow_limiter_new(NULL, 1, 1);
     flow_reader *running = open_endless(limiter), *waiting = open_endless(limiter);
     expect_refusal(endless(limiter), FLOW_EREJECTED, "try again later");
-    flow_reader_close(waiting);
-    AWAIT(flow_streams(NULL, 0, 0) == 1);
-    waiting = open_endless(limiter);
+    for (int round = 0; round < 1000; round++) {
+        flow_reader_close(waiting);
+        waiting = open_endless(limiter);
+        assert_int_equal(try_take(waiting, 0), FLOW_TIMEOUT);
+    }
     settle();
     assert_int_equal(try_take(waiting, 0), FLOW_TIMEOUT);
     flow_reader_close(running);

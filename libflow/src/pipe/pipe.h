@@ -203,6 +203,9 @@ void writer_watch_cancel_task(flow_writer *writer, struct task *task);
  * NULL wakes the task that was watching. */
 void writer_watch_queued(flow_writer *writer, struct task *task);
 
+/* How many tasks that has woken, for whoever cannot wait until they run. */
+extern _Atomic uint64_t queued_writers_stopped;
+
 /* Passes on how `reader` ended, given the status of its last take. */
 void writer_finish_like(flow_writer *writer, flow_reader *reader, flow_status status);
 

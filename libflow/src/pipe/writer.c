@@ -312,11 +312,15 @@ void writer_watch_cancel_task(flow_writer *writer, struct task *task) {
     notifier_arm(&pipe_of_writer(writer)->cancel, source_must_stop);
 }
 
+_Atomic uint64_t queued_writers_stopped;
+
 void writer_watch_queued(flow_writer *writer, struct task *task) {
     struct pipe *pipe = pipe_of_writer(writer);
     struct task *previous = atomic_exchange(&pipe->queued_task, task ? task_retain(task) : NULL);
-    if (previous && !task)
+    if (previous && !task) {
+        atomic_fetch_add(&queued_writers_stopped, 1);
         task_wake(previous);
+    }
     task_release(previous);
     if (task && atomic_load(&pipe->stop))
         task_wake(task);

@@ -16,6 +16,7 @@ struct limiter {
     bool is_shut;
     unsigned generation; /* the rest describes the members of one process */
     int64_t count, permits_taken;
+    uint64_t stops_seen; /* queued_writers_stopped, when it last looked for them */
     flow_limiter_stats stats;
     struct node queue;     /* of members that wait for its permit */
     struct node members;   /* its own and its descendants', if it has no parent */
@@ -185,11 +186,27 @@ static bool await_permits(struct task *task) {
     return is_cancelled || has_all;
 }
 
+/* A cancelled waiter leaves when its task runs, but its place is free once the cancel returns. */
+static bool is_full(struct limiter *limiter, struct limiter *top) {
+    uint64_t stops = atomic_load(&queued_writers_stopped);
+    if (limiter->stats.running + limiter->stats.waiting < limiter->capacity)
+        return false;
+    if (top->stops_seen == stops)
+        return true;
+    top->stops_seen = stops;
+    FOR_EACH_NODE (node, &top->members) {
+        struct member *member = CONTAINER_OF(node, struct member, in_members);
+        if (member->awaited && atomic_load(&pipe_of_writer(member->writer)->stop))
+            count_end(member);
+    }
+    return limiter->stats.running + limiter->stats.waiting == limiter->capacity;
+}
+
 /* NULL if there is room for one more, who has a task if it must wait. */
-static flow_error *make_room(struct member *member) {
+static flow_error *make_room(struct member *member, struct limiter *top) {
     bool must_wait = false;
     FOR_EACH_LIMITER (each, member->awaited) {
-        if (each->is_shut || each->stats.running + each->stats.waiting == each->capacity)
+        if (each->is_shut || is_full(each, top))
             return each->is_shut ? &error_shut_down : &full;
         must_wait |= each->permits_taken == each->permits;
     }
@@ -212,7 +229,7 @@ static void start(flow_publisher *publisher, flow_writer *writer) {
     *member = (struct member){
         {.awaits_inputs = true, .run = leave, note_finish}, publisher, writer, .awaited = limiter};
     struct limiter *top = lock_family(limiter);
-    flow_error *refusal = make_room(member);
+    flow_error *refusal = make_room(member, top);
     FOR_EACH_LIMITER (each, limiter) {
         ++*(refusal ? &each->stats.rejected : &each->stats.waiting);
         each->count += !refusal;

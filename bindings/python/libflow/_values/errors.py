@@ -18,7 +18,7 @@ from .._runtime.exceptions import (
     traceback_of,
 )
 from .._runtime.pool import lend
-from .foreign_errors import ForeignError, details_of, java_error, python_error
+from .foreign_errors import ForeignError, OtherRuntimeError, details_of, java_error, python_error
 from .tracebacks import drop_variables
 
 MAX_CAUSES = 64
@@ -115,9 +115,13 @@ def _details(error: Pointer) -> bytes:
 def _foreign(error: Pointer, info: Pointer) -> BaseException:
     message, name = text(info.message), text(info.type)
     runtime = text(lib.flow_object_type(info.origin)).partition(":")[0] if info.origin else None
-    if runtime in ("java", "python"):
+    if runtime in ("java", "python") or (runtime and name and info.code == lib.FLOW_FAILED):
         fields = name, message, text(info.trace)
-        made = java_error(*fields) if runtime == "java" else python_error(*fields, _details(error))
+        made: ForeignError
+        if runtime == "python":
+            made = python_error(*fields, _details(error))
+        else:
+            made = java_error(*fields) if runtime == "java" else OtherRuntimeError(*fields)
         made._origin = ffi.gc(lib.flow_error_retain(error), lib.flow_error_release)
         return made
     if info.code == lib.FLOW_EEXITING:

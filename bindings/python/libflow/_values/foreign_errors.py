@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import _native
 from .._core.ffi import Pointer
+from .._runtime.exceptions import StreamError
 
 FRAMES_SHOWN = 8
 HIDDEN_FRAMES = (
@@ -61,6 +62,20 @@ class PythonError(ForeignError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return python_error, (self.type_name, self.message, self.traceback, self._details)
+
+
+class OtherRuntimeError(ForeignError, StreamError):
+    """An error of Node.js, Go or any other runtime. If it goes back, it arrives as the original."""
+
+    def __init__(self, type_name: str, message: str, trace: str = "") -> None:
+        super().__init__(type_name, message, trace)
+        self.type_name = type_name
+        self.message = message
+        if trace:
+            self.add_note(f"\nWhere it was raised:\n{trace.rstrip()}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args
 
 
 def java_error(type_name: str, message: str, trace: str) -> JavaError:
