@@ -43,7 +43,8 @@ def conda(name, *packages, pip=()):
 def with_libflow(python):
     """Installs the checkout's own, unless it has not changed."""
     installed = python.parents[1] / "libflow.installed"
-    sources = [file for folder in ("libflow", "bindings") for file in (ROOT / folder).rglob("*")]
+    folders = "libflow", "bindings/python", "bindings/java"
+    sources = [file for folder in folders for file in (ROOT / folder).rglob("*")]
     with exclusive(python.parents[1].name):
         if is_stale(installed, *sources):
             _install(python, ROOT)

@@ -3,6 +3,7 @@
 
 export PATH=$build/venv/bin:$PATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1
+STATICCHECK=honnef.co/go/tools/cmd/staticcheck@v0.8.2
 JAVA_FORMAT=com.google.googlejavaformat:google-java-format:1.28.0:jar:all-deps
 
 # Each argument is a Debian package, or COMMAND:PACKAGE if any such command will do.
@@ -42,6 +43,19 @@ need_for_tests() {
   need_for_building c++:g++ mvn:maven git:git pkg-config:pkg-config clang:clang clang-format \
     clang-tidy libclang-rt-dev libcmocka-dev zlib1g-dev libcbor-dev spin:spin abidiff:abigail-tools \
     locales curl:curl
+  name_toolchains
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Debian's are too old, so they are only named. CI must have them.
+name_toolchains() {
+  local wanted
+  for wanted in "npm:Node.js 20.6" "go:Go 1.25" "cargo:Rust 1.88, with clippy and rustfmt,"; do
+    has "${wanted%%:*}" && continue
+    echo "Install ${wanted#*:} or later to check its package too." >&2
+    [[ -z ${CI:-} ]] || exit 1
+  done
 }
 
 install_requirements() {
@@ -55,6 +69,14 @@ fetch_java_tools() {
   compgen -G "$build/tools/google-java-format*" >/dev/null ||
     mvn -B -q org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
       -Dartifact=$JAVA_FORMAT -DoutputDirectory="$build/tools"
+}
+
+fetch_other_linters() {
+  local lock=bindings/node/package-lock.json
+  if has npm && [[ ! bindings/node/node_modules/.package-lock.json -nt $lock ]]; then
+    npm ci --prefix bindings/node --ignore-scripts --no-audit --no-fund
+  fi
+  ! has go || [[ -x $build/tools/staticcheck ]] || GOBIN=$build/tools go install $STATICCHECK
 }
 
 install_package() {

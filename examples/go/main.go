@@ -1,93 +1,56 @@
-// CPATH=<prefix>/include LIBRARY_PATH=<prefix>/lib LD_LIBRARY_PATH=<prefix>/lib go run .
+// Fades in a C sensor's samples, and has Python measure them. See docs/runtimes.md to run it.
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
-	"time"
 
-	"example/flow"
+	"libflow.org/flow"
 )
 
+type loudness struct {
+	Frame int
+	Level float64
+}
+
+func fadeIn(samples flow.Publisher) flow.Publisher {
+	return flow.Produce(func(ctx context.Context, send func(float64) error) error {
+		count := 0.0
+		for sample, err := range flow.Read[float64](ctx, samples) {
+			if err == nil {
+				err = send(sample * min(count/300, 1))
+			}
+			if err != nil {
+				return err
+			}
+			count++
+		}
+		return nil
+	})
+}
+
+func run(ctx context.Context) error {
+	python, err := flow.StartPython(ctx, flow.Options{Path: []string{".."}})
+	if err != nil {
+		return err
+	}
+	defer python.Close()
+	samples := fadeIn(flow.Native("libsensor.so", "sensor_open", "mic0", 100))
+	for each, err := range flow.Read[loudness](ctx, python.Publisher("levels:loudness", samples, 100)) {
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%d %.2f\n", each.Frame, each.Level)
+		if each.Level > 0.7 {
+			break // stops the generator, fadeIn and the sensor
+		}
+	}
+	return nil
+}
+
 func main() {
-	for _, demo := range []func(context.Context){consume, produce, backpressure, cancel, fail} {
-		demo(context.Background())
-	}
-	untilIdle()
-}
-
-func consume(ctx context.Context) {
-	show(ctx, "consume", flow.Range(1, 3))
-}
-
-func produce(ctx context.Context) {
-	values := flow.Publish("values", func(_ context.Context, send func(any) error) error {
-		return errors.Join(send(int64(42)), send(2.5), send("héllo"), send([]byte("bytes")), send("unwanted"))
-	})
-	show(ctx, "produce", flow.Take(values, 4))
-}
-
-func backpressure(ctx context.Context) {
-	var consumed, produced int64
-	done := make(chan struct{})
-	endless := flow.Publish("endless", func(_ context.Context, send func(any) error) error {
-		defer close(done)
-		for send(produced) == nil {
-			produced++
-		}
-		return nil
-	})
-	for _, err := range flow.Read(ctx, endless, 4) {
-		if err != nil {
-			log.Fatal(err)
-		}
-		time.Sleep(time.Millisecond)
-		if consumed++; consumed == 20 {
-			break
-		}
-	}
-	<-done
-	fmt.Printf("backpressure: consumed %d, produced %d\n", consumed, produced)
-}
-
-func cancel(ctx context.Context) {
-	ctx, stop := context.WithTimeoutCause(ctx, 10*time.Millisecond, errors.New("cancelled"))
-	defer stop()
-	source := make(chan string)
-	stalled := flow.Publish("stalled", func(ctx context.Context, _ func(any) error) error {
-		<-ctx.Done()
-		source <- "cleaned up"
-		return nil
-	})
-	show(ctx, "cancel", stalled)
-	fmt.Println("source:", <-source)
-}
-
-func fail(ctx context.Context) {
-	failing := flow.Publish("failing", func(_ context.Context, send func(any) error) error {
-		return errors.Join(send(int64(1)), send(int64(2)), errors.New("the disk is full"))
-	})
-	show(ctx, "error", failing)
-}
-
-func show(ctx context.Context, label string, publisher flow.Publisher) {
-	fmt.Print(label, ":")
-	for value, err := range flow.Read(ctx, publisher, 0) {
-		if err != nil {
-			fmt.Printf(" (%v)", err)
-		} else if data, isBytes := value.([]byte); isBytes {
-			fmt.Printf(" %s", data)
-		} else {
-			fmt.Printf(" %v", value)
-		}
-	}
-	fmt.Println()
-}
-
-func untilIdle() {
-	if !flow.WaitIdle(30 * time.Second) {
-		log.Fatal("a stream is still open")
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
 	}
 }

@@ -1,11 +1,12 @@
-"""A stock grpcio client, with no libflow and no JVM. Usage: client.py ADDRESS NUMBER"""
+"""A grpcio client, with no JVM. Usage: client.py ADDRESS NUMBER"""
 
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import cbor2
 import grpc
+
+import libflow
 
 
 def stream(
@@ -13,7 +14,7 @@ def stream(
 ) -> Iterator[Any]:
     """What the server's generator yields for these arguments. Leaving early cancels it."""
     with grpc.insecure_channel(address, options) as channel:
-        method = channel.unary_stream("/example.Generator/Stream", cbor2.dumps, cbor2.loads)
+        method = channel.unary_stream("/example.Generator/Stream", libflow.encode, libflow.decode)
         yield from method(arguments)
 
 

@@ -52,7 +52,8 @@ TEST(simple_items_become_a_sequence) {
                          *DATA(FLOW_BYTES, ""),
                          *DATA(FLOW_CBOR, "\x9F\x01\xFF")};
     flow_reader *reader = read_from(flow_array(items, LENGTH_OF(items)), NULL, FLOW_READ_AHEAD);
-    expect_sequence(reader, BYTES("\x39\x01\xF3\xF5\xFB\x3F\xF8\0\0\0\0\0\0\x62hi\x40\x9F\x01\xFF"));
+    expect_sequence(reader,
+                    BYTES("\x39\x01\xF3\xF5\xFB\x3F\xF8\0\0\0\0\0\0\x62hi\x40\x9F\x01\xFF"));
     expect_completion(reader);
 }
 
@@ -64,7 +65,8 @@ TEST(time_becomes_text) {
     expect_text(BYTES("\xD9\x03\xEA\xA1\x01\x21"), "-PT2S");
     expect_text(BYTES("\xD9\x03\xEA\xA2\x01\x21\x28\x1A\x1D\xCD\x65\x00"), "-PT1.500S");
     expect_plain(DATA(FLOW_CBOR, "\x82\xD9\x03\xE9\xA1\x01\x01\x02"),
-                 BYTES("\x82\xC0\x74" "1970-01-01T00:00:01Z\x02"));
+                 BYTES("\x82\xC0\x74"
+                       "1970-01-01T00:00:01Z\x02"));
 }
 
 TEST(decimals_and_uuids_become_text) {

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import support
 
 DEADLINE = 60
 CHUNK_SIZE = 64 * 1024
@@ -158,3 +159,11 @@ def test_cancel_wakes_a_gunzip_that_waits_for_input(stalled_gzcat):
     assert process.wait(DEADLINE) == 1
     assert chunk_sizes(trace()) == [len(b"hello")]
     assert was_cancelled("read_fd", trace())
+
+
+def test_a_c_program_streams_a_python_generator_and_stops_it():
+    done = support.run(support.C_EXAMPLES / "stream_python", cwd=support.ROOT / "examples/c")
+    assert (done.stdout.split(), done.stderr) == (
+        ["for", "ever", "for", "ever", "for"],
+        "stopped\n",
+    )

@@ -61,7 +61,9 @@ export function toCore(thrown: unknown): Pointer {
     report(thrown);
   });
   const [message, type] =
-    thrown instanceof Error ? [String(thrown.message), String(thrown.name)] : [inspect(thrown), typeof thrown];
+    thrown instanceof Error
+      ? [String(thrown.message), String(thrown.name)]
+      : [inspect(thrown), typeof thrown];
   const error = c.errorFrom({ code: Status.FAILED, message, type, trace: inspect(thrown), origin });
   c.objectRelease(origin);
   return error;

@@ -6,10 +6,11 @@ use crate::{Error, Publisher, sys, value};
 use futures::executor::block_on;
 use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::convert::Infallible;
 use std::ffi::CString;
 use std::future::poll_fn;
+use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::task::{Poll, ready};
 use std::thread;
@@ -66,6 +67,12 @@ where
     publisher
 }
 
+fn describe(panic: &dyn Any) -> String {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(panic.downcast_ref::<&str>().copied());
+    format!("the source panicked: {}", message.unwrap_or("with no message"))
+}
+
 struct Pump {
     writer: sys::Writer,
     watch: Watch,
@@ -89,12 +96,15 @@ impl Pump {
         &mut self,
         items: impl Stream<Item = Result<T, E>>,
     ) {
-        let mut items = pin!(items);
+        let mut items = pin!(AssertUnwindSafe(items).catch_unwind());
         poll_fn(|context| {
             self.watch.register(context.waker());
             for _ in 0..ITEMS_PER_TURN {
                 match self.writer.poll() {
-                    sys::OK => self.send(ready!(items.poll_next_unpin(context))),
+                    sys::OK => match ready!(items.poll_next_unpin(context)).transpose() {
+                        Ok(next) => self.send(next),
+                        Err(panic) => self.fail(describe(&*panic)),
+                    },
                     sys::TIMEOUT => break,
                     _ => return Poll::Ready(()),
                 }

@@ -3,29 +3,27 @@
 //	go build -buildmode=c-shared -o libtotals.so ./java
 package main
 
-// #include <flow.h>
 import "C"
 
 import (
 	"context"
 	"fmt"
+	"log"
+	"unsafe"
 
-	"example/flow"
+	"libflow.org/flow"
 )
 
 // running_totals sums a stream of integers, and cancels it once the sum reaches limit.
 //
 //export running_totals
-func running_totals(numbers *C.flow_publisher, limit int64) *C.flow_publisher {
-	totals := flow.Publish("totals", func(ctx context.Context, send func(any) error) error {
+func running_totals(input unsafe.Pointer, limit int64) unsafe.Pointer {
+	numbers := flow.Adopt(input).Window(4, 0)
+	totals, err := flow.Produce(func(ctx context.Context, send func(int64) error) error {
 		var total int64
-		for value, err := range flow.Read(ctx, flow.Publisher(numbers), 4) {
+		for number, err := range flow.Read[int64](ctx, numbers) {
 			if err != nil {
-				return fmt.Errorf("Go saw %w", err)
-			}
-			number, isInteger := value.(int64)
-			if !isInteger {
-				return fmt.Errorf("cannot add a %T", value)
+				return fmt.Errorf("adding in Go: %w", err)
 			}
 			total += number
 			if err := send(total); err != nil || total >= limit {
@@ -33,8 +31,11 @@ func running_totals(numbers *C.flow_publisher, limit int64) *C.flow_publisher {
 			}
 		}
 		return nil
-	})
-	return (*C.flow_publisher)(totals)
+	}).Export()
+	if err != nil {
+		log.Print(err) // and the caller is told that it got no publisher
+	}
+	return totals
 }
 
 func main() {}

@@ -78,8 +78,12 @@ static int spawn(char *const *command, char *const *environment, int socket, int
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    /* Node.js marks its standard output close-on-exec, which a copy onto itself undoes. */
+    bool has_output = fcntl(STDOUT_FILENO, F_GETFD) >= 0;
     int failure =
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+                (has_output &&
+                 posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDOUT_FILENO)) ||
                 posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO) ||
                 posix_spawn_file_actions_adddup2(&actions, socket, INHERITED_SOCKET) ||
                 posix_spawn_file_actions_addclosefrom_np(&actions, INHERITED_SOCKET + 1)

@@ -8,7 +8,8 @@ static flow_error *renumber(struct cbor_output *output, const flow_item *item, u
                             const void *list) {
     (void)item;
     cbor_put_head(output, CBOR_TAG, FLOW_TAG_OBJECT);
-    cbor_put_head(output, CBOR_UNSIGNED, (uint64_t)((const struct list *)list)->object_count + index);
+    cbor_put_head(output, CBOR_UNSIGNED,
+                  (uint64_t)((const struct list *)list)->object_count + index);
     return NULL;
 }
 

@@ -36,7 +36,8 @@ static void put_element(struct cbor_output *output, flow_dtype dtype, const void
     }
 }
 
-/* The part of a tensor that starts at `offset`, has `size` bytes, and spans the axes from `axis`. */
+/* The part of a tensor that starts at `offset`, has `size` bytes, and spans the axes from `axis`.
+ */
 static void put_part(struct cbor_output *output, const flow_tensor *tensor, int32_t axis,
                      size_t offset, size_t size) {
     if (axis == tensor->rank) {

@@ -7,7 +7,8 @@
 /* As cbor_put_item. The error is new. */
 flow_error *plain_put_item(struct cbor_output *output, const flow_item *item);
 
-/* plain_tags.c: rewrites time, decimals and UUIDs as text, in the forms that libflow writes them. */
+/* plain_tags.c: rewrites time, decimals and UUIDs as text, in the forms that libflow writes them.
+ */
 void plain_put_tag(struct cbor_output *output, uint64_t tag, struct cbor_input *content);
 
 #endif

@@ -152,7 +152,8 @@ static bool read_mantissa(struct cbor_input *input, struct mantissa *mantissa) {
         mantissa->is_negative = head.major == CBOR_NEGATIVE;
     } else if (head.major == CBOR_TAG &&
                (head.value == TAG_POSITIVE_BIGNUM || head.value == TAG_NEGATIVE_BIGNUM) &&
-               cbor_read_string(input, CBOR_BYTES, &bytes) && bytes.end - bytes.at <= MAX_MANTISSA) {
+               cbor_read_string(input, CBOR_BYTES, &bytes) &&
+               bytes.end - bytes.at <= MAX_MANTISSA) {
         while (bytes.at != bytes.end)
             multiply_add(mantissa, 256, *bytes.at++);
         mantissa->is_negative = head.value == TAG_NEGATIVE_BIGNUM;

@@ -162,7 +162,8 @@ static bool start_threads(struct pool_of_workers *pool) {
     return started;
 }
 
-flow_status pool_start(const flow_workers_options *options, const char *advice, flow_object **workers) {
+flow_status pool_start(const flow_workers_options *options, const char *advice,
+                       flow_object **workers) {
     flow_workers_options known;
     table_copy(&known, sizeof known, options);
     *workers = NULL;

@@ -63,12 +63,20 @@ static flow_error *add_java_words(FILE *command, const char *const *path) {
 }
 
 static const struct runtime python = {
-    "LIBFLOW_PYTHON", "VIRTUAL_ENV", "bin/python", "python3", add_python_words,
+    "LIBFLOW_PYTHON",
+    "VIRTUAL_ENV",
+    "bin/python",
+    "python3",
+    add_python_words,
     "A Python worker needs CPython 3.11 or later, with libflow installed. Activate that "
     "environment, or name its python as the executable or in LIBFLOW_PYTHON."};
 
 static const struct runtime jvm = {
-    NULL, "JAVA_HOME", "bin/java", "java", add_java_words,
+    NULL,
+    "JAVA_HOME",
+    "bin/java",
+    "java",
+    add_java_words,
     "A JVM worker needs Java 17 or later, as the executable, in JAVA_HOME or on the PATH. Its path "
     "must have libflow's jar, which `python -m libflow classpath` prints."};
 

@@ -292,7 +292,8 @@ static flow_error *add_advice(const struct process *process, flow_error *reason)
     const char *advice = process->worker->pool->advice, *message = reason->info.message;
     char *both;
     if (!advice || process->has_root || reason->info.code != FLOW_ELOST ||
-        asprintf(&both, "%s%s%s", message, message[strlen(message) - 1] == '\n' ? "" : "\n", advice) < 0)
+        asprintf(&both, "%s%s%s", message, message[strlen(message) - 1] == '\n' ? "" : "\n",
+                 advice) < 0)
         return reason;
     flow_error_release(reason);
     reason = flow_error_new(FLOW_ELOST, both);

@@ -31,6 +31,9 @@ final class CallSubscriber implements Flow.Subscriber<Object> {
   @Override
   public synchronized void onSubscribe(Flow.Subscription subscription) {
     this.subscription = subscription;
+    if (over) {
+      subscription.cancel();
+    }
     advance();
   }
 
@@ -42,7 +45,8 @@ final class CallSubscriber implements Flow.Subscriber<Object> {
     try {
       call.onNext(Items.encode(item));
     } catch (IllegalArgumentException refused) {
-      onError(refused);
+      fail(refused);
+      subscription.cancel();
     }
     awaitingItem = false;
     advance();
@@ -51,9 +55,7 @@ final class CallSubscriber implements Flow.Subscriber<Object> {
   @Override
   public synchronized void onError(Throwable error) {
     if (!over) {
-      String type = error instanceof PythonException raised ? raised.typeName() + ": " : "";
-      call.onError(Status.UNKNOWN.withDescription(type + error.getMessage()).asException());
-      stop();
+      fail(error);
     }
   }
 
@@ -65,18 +67,21 @@ final class CallSubscriber implements Flow.Subscriber<Object> {
     }
   }
 
-  private synchronized void stop() {
+  private void fail(Throwable error) {
     over = true;
-    advance();
+    String type = error instanceof PythonException raised ? raised.typeName() + ": " : "";
+    call.onError(Status.UNKNOWN.withDescription(type + error.getMessage()).asException());
+  }
+
+  private synchronized void stop() {
+    if (!over && subscription != null) {
+      subscription.cancel();
+    }
+    over = true;
   }
 
   private synchronized void advance() {
-    if (subscription == null) {
-      return;
-    }
-    if (over) {
-      subscription.cancel();
-    } else if (!awaitingItem && call.isReady()) {
+    if (!over && subscription != null && !awaitingItem && call.isReady()) {
       awaitingItem = true;
       subscription.request(1);
     }

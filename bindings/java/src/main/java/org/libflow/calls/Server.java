@@ -132,7 +132,8 @@ public final class Server implements LentObject.Handler, Session.Handler {
       case "collect" -> new Encoder.Opaque(System.getProperties().remove(name));
       case "deposit" ->
           System.getProperties().put(name, ((List<?>) call.arguments().get(0)).get(0));
-      default -> throw new UnsupportedOperationException("a JVM does not serve " + call.operation());
+      default ->
+          throw new UnsupportedOperationException("a JVM does not serve " + call.operation());
     };
   }
 
