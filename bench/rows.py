@@ -252,3 +252,15 @@ for metric, title, unit in (
     ways = {"libflow": "libflow", SIDECAR: "grpc"}
     figures = {name: Figure(f"serving service {way}", metric) for name, way in ways.items()}
     ROWS[f"serving_{metric}"] = Row(title, unit, figures, {})
+
+for metric, title in (
+    ("multiples", "A Flink job: 4,000 records of 1,000 lines"),
+    ("square", "A Flink job: 200,000 records of one line"),
+):
+    figures = {way: Figure(f"flink_jobs duration {way}", metric) for way in ("libflow", "PyFlink")}
+    ROWS[f"flink_{metric}"] = Row(title, "s", figures, {})
+
+for language, name in {"node": "Node", "go": "Go", "rust": "Rust"}.items():
+    ours, theirs = (Figure(f"clients ints {language}-{way}") for way in ("libflow", "grpc"))
+    title = f"{name} reads a Python generator, `int`"
+    add_pair(f"client_{language}", title, ("libflow", ours), ("its gRPC client", theirs), 10)

@@ -51,7 +51,7 @@ has() { command -v "$1" >/dev/null; }
 # Debian's are too old, so they are only named. CI must have them.
 name_toolchains() {
   local wanted
-  for wanted in "npm:Node.js 20.6" "go:Go 1.25" "cargo:Rust 1.88, with clippy and rustfmt,"; do
+  for wanted in "npm:Node.js 20.6" "go:Go 1.26" "cargo:Rust 1.88, with clippy and rustfmt,"; do
     has "${wanted%%:*}" && continue
     echo "Install ${wanted#*:} or later to check its package too." >&2
     [[ -z ${CI:-} ]] || exit 1

@@ -16,7 +16,8 @@ stopped = threading.Event()
 def counting():
     global steps
     try:
-        for steps in itertools.count(1):
+        while True:
+            steps += 1
             yield steps
     finally:
         stopped.set()

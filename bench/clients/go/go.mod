@@ -1,0 +1,21 @@
+module client
+
+go 1.26.0
+
+require (
+	google.golang.org/grpc v1.85.0
+	libflow.org/flow v1.1.0
+)
+
+require (
+	github.com/ebitengine/purego v0.11.3 // indirect
+	github.com/fxamacker/cbor/v2 v2.10.0 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	golang.org/x/net v0.60.0 // indirect
+	golang.org/x/sys v0.48.0 // indirect
+	golang.org/x/text v0.42.0 // indirect
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20260817212433-ac3dfec99bb1 // indirect
+	google.golang.org/protobuf v1.36.12 // indirect
+)
+
+replace libflow.org/flow => ../../../bindings/go
