@@ -7,7 +7,7 @@ int main(void) {
     flow_error *error;
     flow_object *python = flow_python_start(&options, &error);
     if (!python) {
-        fprintf(stderr, "%s\n", flow_error_get(error)->message);
+        (void)fprintf(stderr, "%s\n", flow_error_get(error)->message);
         return 1;
     }
 
@@ -19,7 +19,7 @@ int main(void) {
         if ((status = flow_reader_take(reader, &token, 1, NULL, FLOW_FOREVER)) == FLOW_OK)
             puts(token.data);
     if (status == FLOW_FAILED)
-        fprintf(stderr, "%s\n", flow_error_get(flow_reader_error(reader))->message);
+        (void)fprintf(stderr, "%s\n", flow_error_get(flow_reader_error(reader))->message);
     flow_reader_close(reader); /* cancels, so the generator's `finally` runs */
     flow_publisher_release(tokens);
 

@@ -116,13 +116,14 @@ static bool sets(const char *const *settings, const char *setting) {
 
 static const char **environment_with(const char *const *added) {
     const char *const *own = (const char *const *)os_environment();
-    size_t own_count = count_words(own), count = count_words(added);
-    const char **all = (const char **)calloc(count + own_count + 1, sizeof(char *));
-    for (size_t i = 0; all && i < count; i++)
-        all[i] = added[i];
-    for (size_t i = 0; all && i < own_count; i++)
-        if (!sets(added, own[i]))
-            all[count++] = own[i];
+    const char **all =
+        (const char **)calloc(count_words(added) + count_words(own) + 1, sizeof *all);
+    size_t count = 0;
+    for (; all && added && added[count]; count++)
+        all[count] = added[count];
+    for (; all && own && *own; own++)
+        if (!sets(added, *own))
+            all[count++] = *own;
     return all;
 }
 
