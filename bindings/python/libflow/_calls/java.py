@@ -180,7 +180,10 @@ def call(
     receiver: client.Receiver, operation: str, name: str, arguments: tuple[object, ...]
 ) -> Any:
     """On this thread's own Java thread, unless that is busy or the receiver is not its JVM's."""
-    is_plain = PLAIN_TYPES.issuperset(map(type, arguments))
+    is_plain = True
+    for each in arguments:  # faster than `all` or a set
+        if type(each) not in PLAIN_TYPES:
+            is_plain = False
     options = {} if is_plain else _hints(arguments)
     inputs = () if is_plain and not receiver._dependencies else (receiver, *arguments)
     if type(name) is not str or (inputs and running_loop()):
@@ -201,7 +204,8 @@ def call(
         message: list[object] = [operation, name, arguments, options, None if root else receiver]
         reply, dependencies = own.exchange(message, inputs)
     if type(reply) is list:
-        return client.result(receiver, reply, dependencies)
+        is_independent = not dependencies and not receiver._given
+        return reply[0] if is_independent else client.result(receiver, reply, dependencies)
     if isinstance(reply, Publisher):
         with reply._open() as failed:
             _native.Reader._open(failed, 0, 0, False, 0)._read(None)

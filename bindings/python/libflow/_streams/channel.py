@@ -56,9 +56,11 @@ class Channel(CorePublisher[T]):
 
         It raises Cancelled once the consumer has left, and TimeoutError after `timeout` seconds.
         """
-        deadline = time.monotonic() + (seconds("timeout", timeout) or 0)
+        if timeout is not None:
+            seconds("timeout", timeout)
         if self._offer(item):
             return
+        deadline = time.monotonic() + (timeout or 0)
         if timeout is None and running_loop() is not None:
             raise RuntimeError(
                 "the channel is full, and waiting would block the event loop; "
@@ -109,9 +111,10 @@ class Channel(CorePublisher[T]):
         self.close(None if self._writer.is_over() else error)  # the caller hears of it in any case
 
     def _offer(self, item: T) -> bool:
-        status = self._writer.write(item)
-        if status in (lib.FLOW_OK, lib.FLOW_FULL):
-            return bool(status == lib.FLOW_OK)
+        if not (status := self._writer.write(item)):
+            return True
+        if status == lib.FLOW_FULL:
+            return False
         if status == lib.FLOW_CANCELLED:
             refuse_if_forked(self._pid)
             if Exiting.has_begun:
