@@ -14,7 +14,7 @@ FLAGS = {"node": [], "go": [], "rust": ["--debug"]}
 def readme_of(language):
     """Its example, and what that prints."""
     text = (ROOT / "bindings" / language / "README.md").read_text()
-    _, code, output = re.findall(r"(?ms)^```\S+\n(.*?)^```", text)
+    code, output = re.findall(r"(?ms)^```\S+\n(.*?)^```", text)
     return code, output
 
 
