@@ -121,6 +121,15 @@ class Contract:
                 break
         assert self.count(table) == 10
 
+    def test_a_rollback_ends_a_query_that_is_open(self, table):
+        with pytest.raises(KeyError), table.transaction():
+            table.execute("delete from numbers where n = 0")
+            next(reader := table.query("select n from numbers").reader())
+            raise KeyError
+        with pytest.raises(libflow.JavaError, match="rolled back before this query's last row"):
+            list(reader)
+        assert self.count(table) == ROWS
+
     def test_transactions_nest_or_say_why_not(self, table):
         with table.transaction():
             table.execute("delete from numbers where n > 9")
@@ -147,6 +156,12 @@ class Contract:
             reader.read(timeout=0.3)
         assert libflow.wait_idle(DEADLINE / 2)
         assert column(db.query("select 1")) == [1]
+
+    def test_an_early_cancel_leaves_nothing_running(self, db):
+        for pause in range(400):
+            with db.query("select 1").reader():
+                sum(range(50 * pause))
+        assert libflow.wait_idle(DEADLINE / 2)
 
     def test_a_huge_result_streams_and_can_be_left(self, db):
         assert len(list(db.query(self.huge).take(5000))) == 5000

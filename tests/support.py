@@ -6,9 +6,12 @@ import importlib.metadata
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,6 +33,24 @@ def wait_until(condition, seconds=DEADLINE):
         assert time.monotonic() < deadline, "the condition never came to hold"
         time.sleep(0.002)
     return result
+
+
+@contextlib.contextmanager
+def signalled_when(condition, handler=signal.default_int_handler):
+    """Sends the main thread a SIGINT."""
+
+    def send():
+        wait_until(condition)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        with ThreadPoolExecutor(1) as sender:
+            sent = sender.submit(send)
+            yield
+            sent.result()
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def environment(**changes):

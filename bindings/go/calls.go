@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -24,9 +26,20 @@ type Receiver interface {
 }
 
 // Call calls a function, and decodes its result into a T. Cancelling ctx cancels the call.
+// For a function that may return nothing, T must be able to be nil, as any is.
 func Call[T any](ctx context.Context, receiver Receiver, name string, arguments ...any) (T, error) {
-	return last[T](ctx, receiver.invoke(operationCall, name, arguments))
+	var zero T
+	result, err := last[*T](ctx, receiver.invoke(operationCall, name, arguments))
+	if result != nil && err == nil {
+		return *result, nil
+	}
+	if kind := reflect.TypeFor[T](); err == nil && !slices.Contains(nilable, kind.Kind()) {
+		err = fmt.Errorf("%s returned null, which is no %v; ask for a pointer, or for any", name, kind)
+	}
+	return zero, err
 }
+
+var nilable = []reflect.Kind{reflect.Interface, reflect.Pointer, reflect.Slice, reflect.Map}
 
 // Native returns the publisher of a C function in a shared library, which is called for each run.
 func Native(library, symbol string, arguments ...any) Publisher {

@@ -76,7 +76,7 @@ func toCore(err error) uintptr {
 	defer c.objectRelease(origin)
 	return c.errorFrom(&errorInfo{
 		code:    statusFailed,
-		message: cString(err.Error()),
+		message: cString(fmt.Sprint(err)), // which survives a nil pointer
 		kind:    cString(fmt.Sprintf("%T", err)),
 		origin:  origin,
 	})

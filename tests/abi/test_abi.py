@@ -20,10 +20,10 @@ BASELINE = RELEASED / "1.0.abi"
 CLIENT = HERE / "client"
 ABI_CHANGED = 4  # a bit of abidiff's exit status
 
-# Its caller passes its size, so it may gain members at its end.
+# Their callers pass their sizes, so they may gain members at their ends.
 MAY_GROW = """
 [suppress_type]
-name = flow_stream_info
+name_regexp = ^flow_(stream_info|worker_info|runtime_options|workers_options)$
 has_data_member_inserted_at = end
 """
 

@@ -14,6 +14,7 @@ import pytest
 import support
 
 import libflow._guest
+import libflow.jdbc
 import libflow.testing
 
 RELEASED = Path(__file__).with_name("released")
@@ -68,7 +69,7 @@ def python_facts():
     # A jar of another release calls these by name.
     for name in "configure", "embed", "join", "leave":
         yield from function_facts(f"libflow._guest.{name}", getattr(libflow._guest, name))
-    for module in libflow, libflow.jvm, libflow.testing:
+    for module in libflow, libflow.jdbc, libflow.jvm, libflow.testing:
         for key in module.__all__:
             name, value = f"{module.__name__}.{key}", getattr(module, key)
             if inspect.isclass(value):

@@ -1,14 +1,12 @@
 """Each Python thread's own Java thread, and the callbacks that pass between the two."""
 
 import asyncio
-import contextlib
 import contextvars
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import DEADLINE, wait_until
+from support import DEADLINE, signalled_when, wait_until
 
 import libflow
 from libflow._calls import session
@@ -24,22 +22,6 @@ def library(jvm):
 @pytest.fixture
 def thread_id(jvm):
     return lambda: jvm.call(f"{LIBRARY}#threadId")
-
-
-@contextlib.contextmanager
-def signalled_when(condition, handler=signal.default_int_handler):
-    def send():
-        wait_until(condition)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-
-    previous = signal.signal(signal.SIGINT, handler)
-    try:
-        with ThreadPoolExecutor(1) as sender:
-            sent = sender.submit(send)
-            yield
-            sent.result()
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def test_a_thread_keeps_one_java_thread_until_it_ends(jvm, thread_id):
@@ -87,6 +69,24 @@ def test_ctrl_c_interrupts_a_call_and_keeps_its_locks(jvm, sources, monkeypatch)
     assert sources.call("interrupts") == 1
     lock.call("unlock")
     jvm.call("java.lang.Thread#sleep", 1)  # which a stale interrupt would end
+
+
+def test_an_interrupt_of_the_applications_own_outlasts_other_calls(jvm):
+    def callback():
+        jvm.call("java.lang.Thread#currentThread").call("interrupt")
+        return jvm.call("java.lang.Math#abs", -1)
+
+    jvm.call("java.util.Objects#requireNonNullElseGet", None, callback)
+    assert jvm.call("java.lang.Thread#interrupted")
+
+
+def test_ctrl_c_leaves_no_interrupt_behind(jvm, monkeypatch):
+    monkeypatch.setattr(session, "GRACE_SECONDS", DEADLINE)
+    thread = jvm.call("java.lang.Thread#currentThread")
+    is_parked = lambda: thread.call("getState") == "WAITING"  # noqa: E731
+    with signalled_when(is_parked), pytest.raises(KeyboardInterrupt):
+        jvm.call(f"{LIBRARY}#returnWhenInterrupted")
+    assert not jvm.call("java.lang.Thread#interrupted")
 
 
 def test_a_call_that_ignores_ctrl_c_is_left_behind(jvm, thread_id):

@@ -77,6 +77,10 @@ def changed(returned):
     return [f"{was!r} is {now!r}" for was, now in pairs if type(now) is not type(was) or now != was]
 
 
+def event():
+    return {"at": VALUES[-1]}
+
+
 def orders():
     day, price = datetime.date(2020, 2, 29), decimal.Decimal("19.90")
     yield {"order_id": 7, "day": day, "price": price, "tags": ["new"], "note": None}

@@ -56,6 +56,13 @@ SCENARIOS = [
     ("c", EVERY, [[0, 1], [0, 1]]),
     ("jvm", EVERY, {"items": ["a", "b"], "type": "java.lang.NumberFormatException"}),
     ("fair", ["node", "rust"], True),
+    ("surplus", ["rust"], Matching("too long")),
+    ("instant_as_json", ["rust"], {"at": "2020-02-29T12:00:00.250Z"}),
+    ("nested_executor", ["rust"], 3),
+    ("null", ["go"], [Matching("returned null, which is no int"), None]),
+    ("nil_error", ["go"], Matching("PathError.*<nil>")),
+    ("early_streams", ["node"], [["hi\n"], "ENOENT"]),
+    ("unread_stream", ["node"], True),
     ("node_streams", ["node"], [2, 4, 6]),
     ("web_streams", ["node"], [[2, 4, 6], True]),
 ]

@@ -1,15 +1,20 @@
 """libflow.jdbc on the embedded databases, with the JVM in a zone that has daylight saving."""
 
 import contextlib
+import itertools
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
 import duckdb
 import pandas
 import pytest
 from databases import Contract, changed_by_storing, column, differences
+from support import DEADLINE, signalled_when
 
 import libflow
 from libflow import jdbc
@@ -258,3 +263,97 @@ def test_a_missing_driver_gets_its_remedy_and_no_password(jvm):
     ) as caught:
         jdbc.connect("jdbc:none://host?password=secret")
     assert "secret" not in caught.value.stack_trace
+
+
+@pytest.fixture(params=["h2"])
+def connect(request, jvm, tmp_path):
+    """To one database, which has a table `t`."""
+    url = {
+        "h2": f"jdbc:h2:{tmp_path}/db;LAZY_QUERY_EXECUTION=1;LOCK_TIMEOUT={DEADLINE}000",
+        "sqlite": f"jdbc:sqlite:{tmp_path}/db",
+    }[request.param]
+    with contextlib.ExitStack() as connections:
+
+        def connect():
+            return connections.enter_context(jdbc.connect(url))
+
+        rollback = "on conflict rollback" * (request.param == "sqlite")
+        connect().execute(f"create table t (n int primary key {rollback})")
+        yield connect
+
+
+def committed(connect):
+    return column(connect().query("select n from t order by n"))
+
+
+def test_an_error_of_the_jvm_in_a_batch_leaves_no_transaction_open(connect):
+    db = connect()
+    with pytest.raises(libflow.JavaError, match="StackOverflowError"):
+        db.execute_many(f"insert into t values ({'(' * 20000}?{')' * 20000})", [(1,)])
+    db.execute("insert into t values (2)")
+    assert committed(connect) == [2]
+
+
+def is_spooling(jvm):
+    pid = jvm.call("java.lang.ProcessHandle#current").call("pid")
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if "libflow-rows" in str(descriptor.readlink()):
+                return True
+    return False
+
+
+def test_ctrl_c_stops_setting_a_query_aside_and_loses_none_of_its_rows(jvm, connect):
+    db = connect()
+    with db.query(TestH2.huge).reader() as rows:
+        next(rows)
+        with signalled_when(lambda: is_spooling(jvm)), pytest.raises(KeyboardInterrupt):
+            db.execute("select 1")
+        assert column(itertools.islice(rows, 300_000)) == list(range(2, 300_002))
+
+
+def test_ctrl_c_in_a_commit_leaves_no_transaction_open(jvm, connect):
+    db = connect()
+    with (
+        contextlib.ExitStack() as readers,
+        signalled_when(lambda: is_spooling(jvm)),
+        pytest.raises(KeyboardInterrupt),
+        db.transaction(),
+    ):
+        db.execute("insert into t values (1)")
+        next(readers.enter_context(db.query(TestH2.huge).reader()))
+    db.execute("insert into t values (2)")
+    assert committed(connect) == [2]
+
+
+@pytest.mark.parametrize("connect", ["sqlite"], indirect=True)
+def test_a_transaction_that_sqlite_has_rolled_back_commits_nothing(connect):
+    db = connect()
+    with pytest.raises(libflow.JavaError, match="aborted"), db.transaction():
+        db.execute("insert into t values (1)")
+        with pytest.raises(libflow.JavaError, match="UNIQUE"), db.transaction():
+            db.execute("insert into t values (1)")
+        db.execute("insert into t values (2)")
+    with pytest.raises(libflow.JavaError, match="UNIQUE"):
+        db.execute_many("insert into t values (?)", [(3,), (3,)])
+    db.execute("insert into t values (4)")
+    assert committed(connect) == [4]
+
+
+def test_the_victim_of_a_deadlock_commits_nothing(connect):
+    barrier = threading.Barrier(2, timeout=DEADLINE)
+
+    def work(mine):
+        db = connect()
+        with contextlib.suppress(libflow.JavaError), db.transaction():
+            db.execute("insert into t values (?)", 10 + mine)
+            db.execute("update t set n = n where n = ?", mine)
+            barrier.wait()
+            with contextlib.suppress(libflow.JavaError):
+                db.execute("update t set n = n where n = ?", 1 - mine)
+            db.execute("insert into t values (?)", 20 + mine)
+
+    connect().execute("insert into t values (0), (1)")
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(work, range(2)))
+    assert committed(connect) in ([0, 1, 10, 20], [0, 1, 11, 21])

@@ -270,3 +270,16 @@ def test_a_worker_frees_what_it_has_loaded_before_it_exits(tmp_path):
     with libflow.workers(1) as pool:
         model = pool.load("work:SlowToFree", str(tmp_path / "freed"))
     assert (model.type_name, (tmp_path / "freed").exists()) == ("work.SlowToFree", True)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_replacement_starts_where_the_first_did(tmp_path, monkeypatch, is_deleted):
+    (first := tmp_path / "first").mkdir()
+    monkeypatch.chdir(first)
+    with libflow.workers(1) as pool:
+        monkeypatch.chdir(tmp_path)
+        if is_deleted:
+            first.rmdir()
+        with pytest.raises(libflow.WorkerLost):
+            pool.call("os:_exit", 1)
+        assert pool.call("os:getcwd") == str(tmp_path if is_deleted else first)

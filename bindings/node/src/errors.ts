@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import koffi from "koffi";
-import { c, ErrorInfo, type Pointer, Status } from "./abi.js";
+import { c, ErrorInfo, EventKind, type Pointer, Status } from "./abi.js";
 import { lend, reclaim } from "./port.js";
 
 /** The failure of a stream or a call, in another runtime or in libflow. */
@@ -57,6 +57,7 @@ export function report(thrown: unknown): void {
 /** @internal A new `flow_error *`. */
 export function toCore(thrown: unknown): Pointer {
   const origin = lend(thrown, "Error", (event) => {
+    if (event.kind !== EventKind.ERROR) return;
     c.errorRelease(event.error);
     report(thrown);
   });

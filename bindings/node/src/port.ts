@@ -22,8 +22,8 @@ const poll = koffi.node.poll(c.portFd(port), { readable: true }, () => {
   for (let i = 0; i < EVENTS_PER_TURN; i++) {
     const event = {} as Event;
     if (c.portTake(port, event, 0) !== Status.OK) break;
-    if (event.kind === EventKind.RELEASE) lent.delete(event.token);
     lent.get(event.token)?.onEvent(event);
+    if (event.kind === EventKind.RELEASE) lent.delete(event.token);
     watches.get(event.token)?.();
     forget(event.token);
   }

@@ -1,7 +1,7 @@
 // JavaScript's own streams, as publishers.
 import { addAbortSignal, Readable } from "node:stream";
 import { ReadableStream, TransformStream } from "node:stream/web";
-import { c, type Pointer, Status } from "./abi.js";
+import { c, EventKind, type Pointer, Status } from "./abi.js";
 import { report, toCore } from "./errors.js";
 import { lend, Watch } from "./port.js";
 import { Publisher } from "./publisher.js";
@@ -23,12 +23,31 @@ export function from<T>(source: Source<T>): Publisher<T> {
   if (typeof source !== "function" && !isIterable(source)) {
     throw new TypeError("a source is an iterable, a stream, or a function that returns one");
   }
+  // Until it is read, its error would end the process, and Node would discard a child's output.
+  if (source instanceof Readable) source.on("error", ignore).on("readable", ignore);
   return new Publisher(() => {
-    const object = lend(source, "Source", (event) => serve(source, event.writer));
+    const runs = new Set<Promise<void>>();
+    const object = lend(source, "Source", (event) => {
+      if (event.kind !== EventKind.SUBSCRIBE) {
+        Promise.all(runs).then(() => closeUnread(source));
+      } else {
+        const run = serve(source, event.writer).finally(() => runs.delete(run));
+        runs.add(run);
+      }
+    });
     const publisher = c.portPublisher("a Node.js source", object, null);
     c.objectRelease(object);
     return publisher;
   });
+}
+
+function ignore(): void {}
+
+function closeUnread(source: Source<unknown>): void {
+  if (!isStream(source) || used.has(source)) return;
+  used.add(source);
+  if (source instanceof Readable) source.destroy();
+  if (source instanceof ReadableStream) source.cancel().catch(ignore);
 }
 
 function isIterable(value: unknown): value is Items<unknown> {

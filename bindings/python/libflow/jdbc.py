@@ -63,7 +63,7 @@ class Connection:
 
     def execute(self, sql: str, /, *parameters: object) -> int:
         """Run a statement, and return how many rows it has changed."""
-        return self._run("execute", sql, _bindable(parameters))
+        return _run(self._database, "execute", sql, _bindable(parameters))
 
     def execute_many(self, sql: str, rows: Iterable[Any] | AsyncIterable[Any], /) -> int:
         """Run a statement for each row of values, in batches, and return how many rows there were.
@@ -92,13 +92,17 @@ class Connection:
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Self]:
         """Commit the block's statements together, or roll them back if it raises. Blocks nest."""
-        self._run("begin")
+        block = self._database.call("transaction")
         try:
+            _run(block, "begin")
             yield self
-        except BaseException:
-            self._run("rollBack")
+            _run(block, "commit")
+        except BaseException as error:
+            try:
+                _run(block, "rollBack")
+            except Exception as also:
+                error.add_note(f"The rollback has failed too: {also}")
             raise
-        self._run("commit")
 
     def close(self) -> None:
         """Cancel what is running, and disconnect. Closing twice is harmless."""
@@ -110,10 +114,11 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _run(self, method: str, *arguments: object) -> int:
-        """As a stream, whose cancel reaches the statement: an interrupt can ruin a database."""
-        (count,) = self._database.publisher(method, *arguments)
-        return int(count)
+
+def _run(receiver: JavaObject, method: str, *arguments: object) -> int:
+    """As a stream, whose cancel reaches the statement: an interrupt can ruin a database."""
+    (count,) = receiver.publisher(method, *arguments)
+    return int(count)
 
 
 def _bindable(values: Iterable[object]) -> list[object]:

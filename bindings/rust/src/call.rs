@@ -6,7 +6,7 @@ use crate::sys::{self, Argument, Operation, Taken};
 use crate::{Error, ErrorKind, Publisher, Result, value};
 use ciborium::Value;
 use futures::TryStreamExt;
-use futures::executor::block_on;
+use pollster::block_on;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::ffi::{CStr, CString, OsStr};

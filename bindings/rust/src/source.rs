@@ -3,8 +3,8 @@
 use crate::error::load_library;
 use crate::port::{self, Origin, Watch};
 use crate::{Error, Publisher, sys, value};
-use futures::executor::block_on;
 use futures::{Stream, StreamExt, stream};
+use pollster::block_on; // which can nest, as the iterator may have an executor of its own
 use serde::Serialize;
 use std::any::{Any, type_name};
 use std::convert::Infallible;

@@ -64,8 +64,12 @@ int os_move_high(int fd) {
     return move_above(fd, (int)smaller((int64_t)(limit.rlim_cur / 2), HIGH_DESCRIPTOR));
 }
 
-static int spawn(char *const *command, char *const *environment, int socket, int errors,
-                 pid_t *pid) {
+void os_note_directory(struct os_command *command) {
+    if (!getcwd(command->directory, sizeof command->directory))
+        command->directory[0] = '\0';
+}
+
+static int spawn(const struct os_command *command, int socket, int errors, pid_t *pid) {
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
@@ -80,23 +84,27 @@ static int spawn(char *const *command, char *const *environment, int socket, int
     posix_spawn_file_actions_init(&actions);
     /* Node.js marks its standard output close-on-exec, which a copy onto itself undoes. */
     bool has_output = fcntl(STDOUT_FILENO, F_GETFD) >= 0;
+    bool has_directory = access(command->directory, X_OK) == 0;
     int failure =
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+        (has_directory && posix_spawn_file_actions_addchdir_np(&actions, command->directory)) ||
+                posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                                 0) ||
                 (has_output &&
                  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDOUT_FILENO)) ||
                 posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO) ||
                 posix_spawn_file_actions_adddup2(&actions, socket, INHERITED_SOCKET) ||
                 posix_spawn_file_actions_addclosefrom_np(&actions, INHERITED_SOCKET + 1)
             ? ENOMEM
-            : posix_spawnp(pid, command[0], &actions, &attributes, command, environment);
+            : posix_spawnp(pid, command->words[0], &actions, &attributes, command->words,
+                           command->environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return failure;
 }
 
 /* Under the lock, so that no fork copies an end that is not yet listed. */
-int os_spawn(char *const *command, char *const *environment, struct os_private *socket,
-             struct os_private *errors, pid_t *pid) {
+int os_spawn(const struct os_command *command, struct os_private *socket, struct os_private *errors,
+             pid_t *pid) {
     enum { OUR_SOCKET, THEIR_SOCKET, OUR_PIPE, THEIR_PIPE };
     int ends[] = {-1, -1, -1, -1};
     lock_privates();
@@ -106,8 +114,7 @@ int os_spawn(char *const *command, char *const *environment, struct os_private *
     for (size_t i = 0; is_open && i < LENGTH_OF(ends); i++)
         is_open = ends[i] > INHERITED_SOCKET ||
                   (ends[i] = move_above(ends[i], INHERITED_SOCKET + 1)) >= 0;
-    int failure =
-        is_open ? spawn(command, environment, ends[THEIR_SOCKET], ends[THEIR_PIPE], pid) : errno;
+    int failure = is_open ? spawn(command, ends[THEIR_SOCKET], ends[THEIR_PIPE], pid) : errno;
     for (size_t i = 0; i < LENGTH_OF(ends); i++)
         if (ends[i] >= 0 && (failure || i == THEIR_SOCKET || i == THEIR_PIPE))
             close(ends[i]);

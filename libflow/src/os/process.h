@@ -3,6 +3,7 @@
 #define FLOW_PROCESS_H
 
 #include "os/os.h"
+#include <limits.h>
 
 /* A descriptor that a forked child does not keep, so that its peer sees it close. */
 struct os_private {
@@ -13,10 +14,18 @@ struct os_private {
 /* Harmless if it is closed already. */
 void os_private_close(struct os_private *descriptor);
 
+struct os_command {
+    char **words, **environment;
+    char directory[PATH_MAX]; /* if it is empty or gone, the present one serves */
+};
+
+/* Makes its directory the present one. */
+void os_note_directory(struct os_command *command);
+
 /* Runs a command in a process group of its own, with default signals, no input, `socket` as its
  * descriptor 3, and a pipe as its standard error. Returns 0 or an errno. */
-int os_spawn(char *const *command, char *const *environment, struct os_private *socket,
-             struct os_private *errors, pid_t *pid);
+int os_spawn(const struct os_command *command, struct os_private *socket, struct os_private *errors,
+             pid_t *pid);
 
 /* In that child: takes the socket over. False if there is none. */
 bool os_inherit_socket(struct os_private *socket);

@@ -91,17 +91,17 @@ static bool start_thread(struct child *child, const char *name, void *(*run)(voi
     return started;
 }
 
-flow_error *child_start(char *const *command, char *const *environment, struct child **result) {
+flow_error *child_start(const struct os_command *command, struct child **result) {
     struct child *child = *result = calloc(1, sizeof *child);
     if (!child)
         return &error_no_memory;
     atomic_init(&child->refs, 1);
-    int failure = os_spawn(command, environment, &child->socket, &child->errors, &child->pid);
+    int failure = os_spawn(command, &child->socket, &child->errors, &child->pid);
     if (failure) {
         child_release(child);
         return error_format(FLOW_ELOST,
                             "a worker cannot start: %s: %s; check the path of its executable",
-                            command[0], strerrordesc_np(failure));
+                            command->words[0], strerrordesc_np(failure));
     }
     if (start_thread(child, "libflow-stderr", relay_errors) &&
         start_thread(child, "libflow-wait", await_exit))

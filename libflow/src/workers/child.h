@@ -7,7 +7,7 @@
 struct child;
 
 /* NULL with a new `*child`, or else a new error. */
-flow_error *child_start(char *const *command, char *const *environment, struct child **result);
+flow_error *child_start(const struct os_command *command, struct child **result);
 
 pid_t child_pid(const struct child *child);
 

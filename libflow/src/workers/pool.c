@@ -97,8 +97,8 @@ void pool_release(struct pool_of_workers *pool) {
     for (size_t i = 0; i < pool->count; i++)
         flow_error_release(pool->workers[i].failure);
     free(pool->root);
-    free((void *)pool->command);
-    free((void *)pool->environment);
+    free((void *)pool->command.words);
+    free((void *)pool->command.environment);
     free(pool);
 }
 
@@ -124,19 +124,21 @@ static struct pool_of_workers *pool_new(const flow_workers_options *options, con
     *pool = (struct pool_of_workers){
         .refs = 1,
         .generation = os_generation(),
-        .command = copy_words(options->command),
-        .environment = copy_words(options->environment ? options->environment
-                                                       : (const char *const *)os_environment()),
+        .command.words = copy_words(options->command),
+        .command.environment = copy_words(
+            options->environment ? options->environment : (const char *const *)os_environment()),
         .advice = advice,
         .kill_after = options->kill_after ? options->kill_after : INT64_MAX,
         .stop_time = INT64_MAX,
         .count = count};
+    os_note_directory(&pool->command);
     ring_init(&pool->in_process);
     ring_init(&pool->replicated);
     ring_init(&pool->jobs);
     for (size_t i = 0; i < count; i++)
         pool->workers[i] = (struct worker){pool, i, FLOW_WORKER_STOPPED};
-    if (pool->command && pool->environment && (pool->root = replicated_new(pool, NULL)))
+    if (pool->command.words && pool->command.environment &&
+        (pool->root = replicated_new(pool, NULL)))
         return pool;
     pool_release(pool);
     return NULL;

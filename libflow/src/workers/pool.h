@@ -35,8 +35,8 @@ struct worker {
 struct pool_of_workers {
     refcount refs;
     unsigned generation;
-    char **command, **environment;
-    const char *advice; /* static, for a command that does not start; or NULL */
+    struct os_command command; /* a replacement starts where the first did */
+    const char *advice;        /* static, for a command that does not start; or NULL */
     int64_t kill_after;
     struct node in_process;
     struct node replicated; /* oldest first, and so the root */

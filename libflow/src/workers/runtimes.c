@@ -21,7 +21,7 @@ static void add_words(FILE *command, const char *const *words) {
         add_word(command, *words);
 }
 
-/* Absolute, since a replacement may start after the working directory has changed. */
+/* Absolute, since a worker may change its working directory. */
 static flow_error *add_place(FILE *command, const char *place) {
     char *absolute = realpath(place, NULL);
     if (!absolute)

@@ -263,8 +263,7 @@ static flow_error *end_process(struct process *process, bool is_lost) {
 /* Returns why it ended. */
 static flow_error *run_process(struct process *process) {
     struct worker *worker = process->worker;
-    flow_error *reason =
-        child_start(worker->pool->command, worker->pool->environment, &process->child);
+    flow_error *reason = child_start(&worker->pool->command, &process->child);
     if (reason)
         return reason;
     process->link = link_new(child_socket(process->child), NULL, child_pid(process->child));

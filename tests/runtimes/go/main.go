@@ -106,6 +106,17 @@ var scenarios = map[string]func(pool *flow.Pool) any{
 		return []any{err.Error(), hasStopped(pool)}
 	},
 
+	"null": func(pool *flow.Pool) any {
+		_, err := flow.Call[int](ctx, pool, "time:sleep", 0)
+		return []any{err.Error(), must(flow.Call[*int](ctx, pool, "time:sleep", 0))}
+	},
+
+	"nil_error": func(pool *flow.Pool) any {
+		var none *os.PathError
+		failing := flow.Produce(func(context.Context, func(int) error) error { return none })
+		return must(flow.Call[string](ctx, pool, "subjects:caught", failing))
+	},
+
 	"killed": func(pool *flow.Pool) any {
 		end := failure(pool.Publisher("subjects:dying"))
 		afterwards := must(flow.Call[int](ctx, pool, "builtins:abs", -1))

@@ -1,5 +1,7 @@
 // Runs the scenario that test_scenarios.py names, and prints its result as JSON.
+import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
+import { createReadStream } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { from, native, startJvm, startPython, WorkerLostError } from "libflow";
@@ -143,6 +145,23 @@ const scenarios = {
     await pool.call("subjects:first", [1, silent]);
     await destroyed;
     return output.toArray();
+  },
+
+  async early_streams(pool) {
+    const child = spawn("echo", ["hi"]);
+    const [output, missing] = [
+      from(child.stdout.setEncoding("utf8")),
+      createReadStream("/no/such"),
+    ];
+    const failure = all(pool.publisher("subjects:doubled", [missing])).catch((error) => error.code);
+    await once(child, "exit");
+    return [await pool.call("builtins:list", [output]), await failure];
+  },
+
+  async unread_stream(pool) {
+    const file = createReadStream(process.argv[1]);
+    await Promise.all([once(file, "close"), pool.call("builtins:bool", [file])]);
+    return file.destroyed;
   },
 
   async web_streams(pool) {

@@ -155,7 +155,12 @@ class Session:
                 self._fail(Cancelled("the caller has left"))
             self._reader._read(remaining)
         has_landed = interrupt._read(max(deadline - time.monotonic(), 0)) is not NotImplemented
-        return has_landed and not self._height()
+        if not has_landed or self._height():
+            return False
+        # It may have come too late for its call, and must not hit the next.
+        self._writer.send_message(["call", "java.lang.Thread#interrupted", (), {}, None])
+        self._reader._read(GRACE_SECONDS)
+        return not self._height()
 
 
 class _Owner:

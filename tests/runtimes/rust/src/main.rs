@@ -1,6 +1,6 @@
 //! Runs the scenario that test_scenarios.py names, and prints its result as JSON.
 
-use futures::executor::block_on;
+use futures::executor::{block_on, block_on_stream};
 use futures::future::{join, join_all, select};
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use libflow::{ErrorKind, Pool, Publisher, Result};
@@ -90,6 +90,15 @@ fn run(scenario: &str, pool: &Pool) -> Result<Value> {
         "mismatch" => {
             let error = all::<String>(subject("counting").publisher()).unwrap_err();
             json!([error.to_string(), has_stopped()?])
+        }
+        "surplus" => {
+            let nested = pool.function("builtins:iter").arg([(1, 2, (3, 4))]).publisher();
+            json!(all::<(i64, i64)>(nested).unwrap_err().to_string())
+        }
+        "instant_as_json" => subject("event").call()?,
+        "nested_executor" => {
+            let items = libflow::from_iter(block_on_stream(stream::iter([1, 2])));
+            pool.function("builtins:sum").stream_arg(items).call()?
         }
         "killed" => {
             let end = failure(subject("dying").publisher());

@@ -100,10 +100,6 @@ public final class Session implements Runnable {
   }
 
   private void answer() {
-    // An interrupt for the last call may have come too late for it.
-    if (isDedicated && Thread.interrupted() && writer.isOver()) {
-      return;
-    }
     try {
       List<?> message = (List<?>) take("the call");
       Object receiver = message.get(4);

@@ -53,7 +53,7 @@ public final class Bulk {
       shared.begin(false);
       try (PreparedStatement statement = shared.connection.prepareStatement(sql)) {
         cancellably(statement, () -> write(statement, rows));
-      } catch (SQLException | RuntimeException failure) {
+      } catch (Throwable failure) {
         shared.rollBackAfter(failure);
         throw failure;
       }

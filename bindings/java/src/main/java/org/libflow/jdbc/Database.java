@@ -11,11 +11,6 @@ import java.util.Properties;
 
 /** What Python's {@code libflow.jdbc} calls, by these names in every release. */
 public final class Database {
-  /** Gives one result. */
-  private interface Once {
-    Object run(Work work) throws SQLException;
-  }
-
   private final SharedConnection shared;
 
   public Database(String url, Properties properties) throws SQLException {
@@ -39,7 +34,8 @@ public final class Database {
   }
 
   public Iterator<Object> columns(String sql, List<Object> parameters) {
-    return once(
+    return Work.once(
+        shared,
         work -> {
           try (PreparedStatement statement = prepare(sql, parameters)) {
             ResultSetMetaData description = statement.getMetaData();
@@ -54,7 +50,8 @@ public final class Database {
   }
 
   public Iterator<Object> execute(String sql, List<Object> parameters) {
-    return once(
+    return Work.once(
+        shared,
         work -> {
           try (PreparedStatement statement = prepare(sql, parameters)) {
             return work.cancellably(
@@ -67,28 +64,8 @@ public final class Database {
     return new Bulk(shared, sql);
   }
 
-  public Iterator<Object> begin() {
-    return once(
-        work -> {
-          shared.begin(true);
-          return 0;
-        });
-  }
-
-  public Iterator<Object> commit() {
-    return once(
-        work -> {
-          shared.commit();
-          return 0;
-        });
-  }
-
-  public Iterator<Object> rollBack() {
-    return once(
-        work -> {
-          shared.rollBack();
-          return 0;
-        });
+  public Transaction transaction() {
+    return new Transaction(shared);
   }
 
   public void close() throws SQLException, InterruptedException {
@@ -104,18 +81,5 @@ public final class Database {
       statement.close();
       throw failure;
     }
-  }
-
-  private Work once(Once action) {
-    return new Work(shared) {
-      private boolean isDone;
-
-      @Override
-      Object step() throws SQLException {
-        Object result = isDone ? null : exclusively(() -> action.run(this));
-        isDone = true;
-        return result;
-      }
-    };
   }
 }

@@ -18,6 +18,9 @@ enum Dialect {
   DUCKDB("duckdb", "org.duckdb.", Map.of("jdbc_stream_results", "true")),
   OTHER("", "", Map.of());
 
+  /** The class of SQLSTATE that a deadlock's victim gets. */
+  private static final String TRANSACTION_ROLLBACK = "40";
+
   private final String scheme;
   private final String packagePrefix;
 
@@ -59,6 +62,20 @@ enum Dialect {
   /** Whether an error dooms the transaction, whose commit then rolls back without a word. */
   boolean abortsOnError() {
     return this == POSTGRESQL || this == DUCKDB;
+  }
+
+  /** Whether a failure has undone the whole transaction. If so, a new one stands in its place. */
+  boolean hasRolledBack(Connection connection, Throwable failure) {
+    if (this == SQLITE) {
+      try (Statement probe = connection.createStatement()) {
+        probe.execute("begin");
+        return true;
+      } catch (SQLException stillInIt) {
+        return false;
+      }
+    }
+    String state = failure instanceof SQLException known ? known.getSQLState() : null;
+    return !abortsOnError() && state != null && state.startsWith(TRANSACTION_ROLLBACK);
   }
 
   int fetchSize(int wanted) {

@@ -18,10 +18,8 @@ final class Query extends Work implements SharedConnection.Cursor {
   private PreparedStatement statement;
   private Rows rows;
 
-  /** What follows once it has let the connection go: these rows, and then this error. */
-  private Spool spool;
-
-  private Exception failure;
+  private Spool spool; // rows that come before any more are fetched
+  private Throwable failure; // which follows them
   private volatile boolean isDetached;
 
   Query(SharedConnection shared, String sql, List<?> parameters, int fetchSize) {
@@ -37,18 +35,21 @@ final class Query extends Work implements SharedConnection.Cursor {
     if (!isDetached) {
       lock();
       try {
-        row = isDetached ? null : fetch();
+        row = unspool();
+        row = row != null || isDetached ? row : fetch();
       } finally {
         shared.lock.unlock();
       }
     }
-    if (row == null && spool != null) {
-      row = spool.read();
-    }
+    row = row != null ? row : unspool();
     if (row == null && failure != null) {
       throw Errors.rethrow(failure);
     }
     return row;
+  }
+
+  private Object unspool() throws SQLException {
+    return spool == null ? null : spool.read();
   }
 
   /** Null once it has let the connection go. */
@@ -62,7 +63,7 @@ final class Query extends Work implements SharedConnection.Cursor {
         return row;
       }
       detach(null);
-    } catch (SQLException | RuntimeException thrown) {
+    } catch (Throwable thrown) {
       detach(thrown);
     }
     return null;
@@ -84,7 +85,7 @@ final class Query extends Work implements SharedConnection.Cursor {
   }
 
   /** Closing may read the remaining rows, so a cancel can still reach that. */
-  private void detach(Exception cause) {
+  private void detach(Throwable cause) {
     failure = cause;
     try {
       if (statement != null) {
@@ -103,13 +104,12 @@ final class Query extends Work implements SharedConnection.Cursor {
 
   private void endTransaction() {
     try {
-      if (failure != null) {
-        shared.noteFailure();
-      }
       if (isInTransaction && failure != null) {
         shared.rollBackAfter(failure);
       } else if (isInTransaction) {
         shared.commit();
+      } else if (hasBegun && failure != null) {
+        shared.noteFailure(failure);
       }
     } catch (SQLException thrown) {
       failure = thrown;
@@ -117,11 +117,14 @@ final class Query extends Work implements SharedConnection.Cursor {
   }
 
   @Override
-  public void setAside() {
+  public void setAside(Work waiting) {
     try {
       for (Object row; (row = nextRow()) != null; ) {
         spool = spool == null ? new Spool() : spool;
         spool.write(row);
+        if (waiting.isCancelled) {
+          return;
+        }
       }
       detach(null);
     } catch (Refusal refusal) {
@@ -132,7 +135,7 @@ final class Query extends Work implements SharedConnection.Cursor {
               "another statement needed the connection, and this query's rows could not be put in a"
                   + " temporary file; use a second connection",
               full));
-    } catch (Exception thrown) { // an iterator throws its SQLException undeclared
+    } catch (Throwable thrown) { // an iterator throws its SQLException undeclared
       detach(thrown);
     }
   }
@@ -142,8 +145,8 @@ final class Query extends Work implements SharedConnection.Cursor {
   }
 
   @Override
-  public void abandon() {
-    detach(new SQLException("the connection was closed before this query's last row"));
+  public void abandon(String reason) {
+    detach(new SQLException(reason + " before this query's last row"));
   }
 
   @Override

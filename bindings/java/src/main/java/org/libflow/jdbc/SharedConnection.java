@@ -6,7 +6,10 @@ import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -17,9 +20,10 @@ import java.util.concurrent.locks.ReentrantLock;
 final class SharedConnection {
   /** A query that has rows left. Both methods run with the lock held. */
   interface Cursor {
-    void setAside();
+    /** It stays the connection's cursor if {@code waiting} is cancelled meanwhile. */
+    void setAside(Work waiting);
 
-    void abandon();
+    void abandon(String reason);
   }
 
   /** How long a step gets to return by itself, before each cancel. One may come too early. */
@@ -33,7 +37,9 @@ final class SharedConnection {
   Cursor cursor;
 
   private final List<Savepoint> levels = new ArrayList<>(); // null for one that cannot be undone
+  private final Queue<Transaction> abandoned = new ConcurrentLinkedQueue<>();
   private boolean hasFailed;
+  private boolean isAborted; // the database has rolled back every level by itself
   private volatile boolean isClosed;
 
   private Object owner; // these two are guarded by this
@@ -45,12 +51,24 @@ final class SharedConnection {
   }
 
   /** With the lock held: makes it free for {@code user}. */
-  void clearFor(Object user) throws SQLException {
+  void clearFor(Work user) throws SQLException {
     if (isClosed) {
       throw new SQLException("this connection is closed");
-    } else if (cursor != null && cursor != user) {
-      cursor.setAside();
     }
+    for (Transaction each; (each = abandoned.poll()) != null; ) {
+      each.undo();
+    }
+    if (cursor != null && cursor != user) {
+      cursor.setAside(user);
+    }
+    if (user.isCancelled) {
+      throw Work.cancellation();
+    }
+  }
+
+  /** Has it rolled back before the connection's next use. */
+  void abandon(Transaction transaction) {
+    abandoned.add(transaction);
   }
 
   /** Null ends it, and waits for a cancel that is under way, which must not hit the next. */
@@ -70,14 +88,18 @@ final class SharedConnection {
     }
   }
 
-  void noteFailure() {
+  void noteFailure(Throwable failure) {
     hasFailed = true;
+    if (!levels.isEmpty() && dialect.hasRolledBack(connection, failure)) {
+      isAborted = true;
+      Collections.fill(levels, null);
+    }
   }
 
   /** A transaction, or a savepoint inside one. Only the user's own must be able to roll back. */
   void begin(boolean isUsers) throws SQLException {
     if (levels.isEmpty()) {
-      hasFailed = false;
+      hasFailed = isAborted = false;
       if (isUsers || connection.getMetaData().supportsTransactions()) {
         connection.setAutoCommit(false);
       }
@@ -95,7 +117,10 @@ final class SharedConnection {
   /** A commit that fails rolls back. */
   void commit() throws SQLException {
     try {
-      if (hasFailed && dialect.abortsOnError()) {
+      if (isAborted) {
+        throw new SQLException(
+            "the database has aborted this transaction after an error; run all of it again");
+      } else if (hasFailed && dialect.abortsOnError()) {
         try (Statement probe = connection.createStatement()) {
           probe.execute("select 1");
         }
@@ -134,6 +159,7 @@ final class SharedConnection {
 
   void rollBackAfter(Throwable failure) {
     try {
+      noteFailure(failure);
       rollBack();
     } catch (SQLException also) {
       failure.addSuppressed(also);
@@ -165,7 +191,7 @@ final class SharedConnection {
     try (connection) {
       if (cursor != null) {
         cancel(null);
-        cursor.abandon();
+        cursor.abandon("the connection was closed");
       }
       if (!levels.isEmpty() && !connection.isClosed() && !connection.getAutoCommit()) {
         connection.rollback(); // some drivers would commit

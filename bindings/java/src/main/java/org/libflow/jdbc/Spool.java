@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import org.libflow.values.Encoder;
 
-/** Rows in a temporary file that has no name. All are written before the first is read. */
+/** Rows in a temporary file that has no name. Writes and reads may take turns. */
 final class Spool {
   private final Encoder encoder = new Encoder(Encoder.Purpose.NETWORK);
   private final DataOutputStream output;

@@ -16,14 +16,33 @@ abstract class Work implements Iterator<Object>, AutoCloseable, Cancellable {
     T run() throws SQLException;
   }
 
+  /** Gives one result. */
+  interface Once {
+    Object run(Work work) throws SQLException;
+  }
+
   final SharedConnection shared;
   volatile boolean isCancelled;
 
   private final CountDownLatch closed = new CountDownLatch(1);
+  private volatile boolean hasStarted;
   private Object ahead;
 
   Work(SharedConnection shared) {
     this.shared = shared;
+  }
+
+  static Work once(SharedConnection shared, Once action) {
+    return new Work(shared) {
+      private boolean isDone;
+
+      @Override
+      Object step() throws SQLException {
+        Object result = isDone ? null : exclusively(() -> action.run(this));
+        isDone = true;
+        return result;
+      }
+    };
   }
 
   /** The next item, or null at the end. */
@@ -34,6 +53,7 @@ abstract class Work implements Iterator<Object>, AutoCloseable, Cancellable {
   /** Call it once for each item. */
   @Override
   public final boolean hasNext() {
+    hasStarted = true;
     try {
       return (ahead = step()) != null;
     } catch (SQLException failure) {
@@ -67,12 +87,9 @@ abstract class Work implements Iterator<Object>, AutoCloseable, Cancellable {
     lock();
     try {
       shared.clearFor(this);
-      if (isCancelled) {
-        throw cancellation();
-      }
       return action.run();
     } catch (SQLException failure) {
-      shared.noteFailure();
+      shared.noteFailure(failure);
       throw failure;
     } finally {
       shared.lock.unlock();
@@ -92,7 +109,8 @@ abstract class Work implements Iterator<Object>, AutoCloseable, Cancellable {
   public void cancel() {
     isCancelled = true;
     try {
-      while (!closed.await(SharedConnection.CANCEL_MILLIS, TimeUnit.MILLISECONDS)) {
+      // Before the start, this may be the very thread that is to close it.
+      while (hasStarted && !closed.await(SharedConnection.CANCEL_MILLIS, TimeUnit.MILLISECONDS)) {
         shared.cancel(this);
       }
     } catch (InterruptedException interrupted) {
