@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.libflow.values.Errors;
 import org.libflow.values.Refusal;
 
@@ -70,7 +71,7 @@ final class Query extends Work implements SharedConnection.Cursor {
   }
 
   private void begin() throws SQLException {
-    shared.clearFor(this);
+    takeConnection();
     hasBegun = true;
     shared.cursor = this;
     if (shared.dialect.streamsOnlyInTransaction()) {
@@ -117,12 +118,12 @@ final class Query extends Work implements SharedConnection.Cursor {
   }
 
   @Override
-  public void setAside(Work waiting) {
+  public void setAside(BooleanSupplier isNoLongerNeeded) {
     try {
       for (Object row; (row = nextRow()) != null; ) {
         spool = spool == null ? new Spool() : spool;
         spool.write(row);
-        if (waiting.isCancelled) {
+        if (isNoLongerNeeded.getAsBoolean()) {
           return;
         }
       }

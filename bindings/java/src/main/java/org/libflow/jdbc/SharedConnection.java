@@ -12,6 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /**
  * A connection that runs one statement at a time. Drivers differ on what a second does to an open
@@ -20,10 +21,15 @@ import java.util.concurrent.locks.ReentrantLock;
 final class SharedConnection {
   /** A query that has rows left. Both methods run with the lock held. */
   interface Cursor {
-    /** It stays the connection's cursor if {@code waiting} is cancelled meanwhile. */
-    void setAside(Work waiting);
+    /** It stays the connection's cursor if whoever waits for that is cancelled meanwhile. */
+    void setAside(BooleanSupplier isNoLongerNeeded);
 
     void abandon(String reason);
+  }
+
+  /** A transaction that its user has left. This runs with the lock held. */
+  interface Abandoned {
+    void undo() throws SQLException;
   }
 
   /** How long a step gets to return by itself, before each cancel. One may come too early. */
@@ -37,7 +43,7 @@ final class SharedConnection {
   Cursor cursor;
 
   private final List<Savepoint> levels = new ArrayList<>(); // null for one that cannot be undone
-  private final Queue<Transaction> abandoned = new ConcurrentLinkedQueue<>();
+  private final Queue<Abandoned> abandoned = new ConcurrentLinkedQueue<>();
   private boolean hasFailed;
   private boolean isAborted; // the database has rolled back every level by itself
   private volatile boolean isClosed;
@@ -50,24 +56,21 @@ final class SharedConnection {
     this.dialect = dialect;
   }
 
-  /** With the lock held: makes it free for {@code user}. */
-  void clearFor(Work user) throws SQLException {
+  /** With the lock held: makes it free for {@code user}, unless that is cancelled. */
+  void clearFor(Object user, BooleanSupplier isCancelled) throws SQLException {
     if (isClosed) {
       throw new SQLException("this connection is closed");
     }
-    for (Transaction each; (each = abandoned.poll()) != null; ) {
+    for (Abandoned each; (each = abandoned.poll()) != null; ) {
       each.undo();
     }
     if (cursor != null && cursor != user) {
-      cursor.setAside(user);
-    }
-    if (user.isCancelled) {
-      throw Work.cancellation();
+      cursor.setAside(isCancelled);
     }
   }
 
   /** Has it rolled back before the connection's next use. */
-  void abandon(Transaction transaction) {
+  void abandon(Abandoned transaction) {
     abandoned.add(transaction);
   }
 

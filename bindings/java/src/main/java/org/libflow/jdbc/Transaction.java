@@ -40,11 +40,11 @@ public final class Transaction {
 
   public Iterator<Object> rollBack() {
     isAbandoned = true;
-    shared.abandon(this);
+    shared.abandon(this::undo);
     return Work.once(shared, work -> 0); // which waits until that is done
   }
 
-  void undo() throws SQLException {
+  private void undo() throws SQLException {
     if (isOpen) {
       isOpen = false;
       if (shared.cursor != null) {

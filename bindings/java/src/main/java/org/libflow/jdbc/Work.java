@@ -83,10 +83,18 @@ abstract class Work implements Iterator<Object>, AutoCloseable, Cancellable {
     }
   }
 
+  /** With the lock held. */
+  final void takeConnection() throws SQLException {
+    shared.clearFor(this, () -> isCancelled);
+    if (isCancelled) {
+      throw cancellation();
+    }
+  }
+
   final <T> T exclusively(Action<T> action) throws SQLException {
     lock();
     try {
-      shared.clearFor(this);
+      takeConnection();
       return action.run();
     } catch (SQLException failure) {
       shared.noteFailure(failure);
