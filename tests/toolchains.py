@@ -78,4 +78,5 @@ class Rust(Toolchain):
         return list((project / "bin").iterdir())
 
 
+FOR_TESTS = {"node": [], "go": ["-race"], "rust": ["--debug"]}
 TOOLCHAINS = {"node": Node, "go": Go, "rust": Rust}

@@ -159,8 +159,17 @@ def close_everything():
     return [open(os.devnull).fileno() for _ in range(5)]
 
 
+is_stuck = threading.Event()
+
+
+def await_stuck():
+    """A cancel that came between the steps would simply close the generator."""
+    return is_stuck.wait(60)
+
+
 def stuck_after_one():
     yield os.getpid()
+    is_stuck.set()
     time.sleep(600)
 
 

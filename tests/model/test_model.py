@@ -27,8 +27,9 @@ def explore(directory: Path, model: str, *switches: str) -> str:
     for source in HERE.glob("*.pml"):
         shutil.copy(source, directory)
     run("spin", *(f"-D{switch}" for switch in switches), "-a", model)
-    run("cc", "-w", "-DSAFETY", "-DNOFAIR", "-o", "pan", "pan.c")
-    return run("./pan", "-w22")
+    is_exhaustive = not switches
+    run("cc", "-w", f"-O{int(is_exhaustive)}", "-DSAFETY", "-DNOFAIR", "-o", "pan", "pan.c")
+    return run("./pan", "-w25" if is_exhaustive else "-w22")
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -5,10 +5,9 @@ import shutil
 
 import pytest
 from support import JAR, ROOT, run
-from toolchains import FOR_PROGRAMS
+from toolchains import FOR_PROGRAMS, FOR_TESTS
 
 MAIN = {"node": "main.js", "go": "main.go", "rust": "src/main.rs"}
-FLAGS = {"node": [], "go": [], "rust": ["--debug"]}
 
 
 def readme_of(language):
@@ -27,7 +26,7 @@ def project_for_readme(tools, language):
 @pytest.mark.parametrize("language", MAIN)
 def test_the_readme_prints_what_it_says_with_the_library_of_the_wheel(toolchain, language):
     tools = toolchain(language)
-    command = tools.build(project_for_readme(tools, language), *FLAGS[language])
+    command = tools.build(project_for_readme(tools, language), *FOR_TESTS[language])
     library = run("python", "-m", "libflow", "library").stdout.strip()
     done = run(*command, env={"LIBFLOW_LIBRARY": library})
     assert (done.stdout, done.stderr) == (readme_of(language)[1], "")
@@ -38,7 +37,7 @@ def test_the_example_joins_c_and_python(toolchain, language):
     tools = toolchain(language)
     project = tools.copy(f"examples/{language}")
     shutil.copy(ROOT / "examples/levels.py", project.parent)
-    done = run(*tools.build(project, *FLAGS[language]), cwd=project, env=FOR_PROGRAMS)
+    done = run(*tools.build(project, *FOR_TESTS[language]), cwd=project, env=FOR_PROGRAMS)
     assert (done.stdout, done.stderr) == ("0 0.13\n1 0.36\n2 0.59\n3 0.71\n", "stopped\n")
 
 

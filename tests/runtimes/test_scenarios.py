@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import support
-from toolchains import FOR_PROGRAMS
+from toolchains import FOR_PROGRAMS, FOR_TESTS
 
 EVERY = ["node", "go", "rust"]
 WINDOW = 256
@@ -72,8 +72,8 @@ SCENARIOS = [
 def programs(toolchain):
     @functools.cache
     def build(language):
-        tools, flags = toolchain(language), {"go": ["-race"], "rust": ["--debug"]}
-        return tools.build(tools.copy(f"tests/runtimes/{language}"), *flags.get(language, []))
+        tools = toolchain(language)
+        return tools.build(tools.copy(f"tests/runtimes/{language}"), *FOR_TESTS[language])
 
     return build
 

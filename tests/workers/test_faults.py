@@ -162,6 +162,7 @@ def test_kill_after_replaces_a_worker_only_once_its_step_is_cancelled(is_stopped
             pid = reader.read()
             with pytest.raises(TimeoutError):
                 reader.read(0.3)
+            assert pool.call(work.await_stuck)
             os.kill(pid, signal.SIGSTOP if is_stopped else 0)
         await_replacement(pool, pid)
 

@@ -85,6 +85,7 @@ class WorkersTest extends StreamTest {
       Recorder<Long> stuck =
           Recorder.of(python.publisher(Long.class, "sources:stuck_after_one"), 2);
       long pid = stuck.awaitItems(1).get(0);
+      assertEquals(true, python.call("sources:await_stuck"));
       stuck.cancel();
       until(() -> ProcessHandle.of(pid).isEmpty());
       assertNotEquals(pid, python.call("os:getpid"));
