@@ -159,17 +159,10 @@ def close_everything():
     return [open(os.devnull).fileno() for _ in range(5)]
 
 
-is_stuck = threading.Event()
-
-
-def await_stuck():
-    """A cancel that came between the steps would simply close the generator."""
-    return is_stuck.wait(60)
-
-
-def stuck_after_one():
+def stuck_after_one(marker=os.devnull):
+    """Wait for the marker, as a cancel that came between the steps would simply close it."""
     yield os.getpid()
-    is_stuck.set()
+    Path(marker).write_text("")
     time.sleep(600)
 
 

@@ -156,13 +156,13 @@ def test_a_busy_or_stopped_worker_is_not_taken_for_dead(one):
 
 
 @pytest.mark.parametrize("is_stopped", [False, True])
-def test_kill_after_replaces_a_worker_only_once_its_step_is_cancelled(is_stopped):
+def test_kill_after_replaces_a_worker_only_once_its_step_is_cancelled(is_stopped, tmp_path):
     with libflow.workers(1, kill_after=0.05) as pool:
-        with pool.publisher(work.stuck_after_one).reader() as reader:
+        with pool.publisher(work.stuck_after_one, str(tmp_path / "stuck")).reader() as reader:
             pid = reader.read()
+            wait_until((tmp_path / "stuck").exists)
             with pytest.raises(TimeoutError):
                 reader.read(0.3)
-            assert pool.call(work.await_stuck)
             os.kill(pid, signal.SIGSTOP if is_stopped else 0)
         await_replacement(pool, pid)
 

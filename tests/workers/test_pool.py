@@ -200,15 +200,15 @@ def test_a_shutdown_lets_streams_finish_and_takes_no_new_work(two):
     assert not any(map(psutil.pid_exists, pids))
 
 
-def test_a_shutdown_cancels_and_then_kills(capfd):
+def test_a_shutdown_cancels_and_then_kills(capfd, tmp_path):
     two = libflow.workers(2)
     two.load(exec, "import atexit; atexit.register(print, 'left')", {})
     stuck, polite = Recorder(), Recorder(demand=1)
     handles = [
-        two.publisher(work.stuck_after_one).subscribe(stuck),
+        two.publisher(work.stuck_after_one, str(tmp_path / "stuck")).subscribe(stuck),
         two.publisher(work.numbers).subscribe(polite),
     ]
-    wait_until(lambda: stuck.items and polite.items)
+    wait_until(lambda: stuck.items and polite.items and (tmp_path / "stuck").exists())
     two.shutdown(0)
     assert all(handle.wait(DEADLINE) for handle in handles)
     assert [type(handle.error) for handle in handles] == [libflow.Cancelled] * 2
