@@ -141,7 +141,7 @@ typedef enum flow_kind {
     FLOW_TEXT = 4,  /* data, size: UTF-8 */
     FLOW_BYTES = 5, /* data, size */
     FLOW_CBOR = 6,  /* data, size: one CBOR value, in which FLOW_TAG_OBJECT indexes `objects` */
-    FLOW_OBJECT = 7 /* objects[0] */
+    FLOW_OBJECT = 7 /* objects[0], with an object_count of 1 */
 } flow_kind;
 
 enum { FLOW_TAG_OBJECT = 0x666C6F00, FLOW_MAX_DEPTH = 128 };

@@ -42,7 +42,7 @@ fn read<T: DeserializeOwned>(cbor: &mut &[u8]) -> Result<T> {
 }
 
 fn misfit<T>(reason: &str) -> Error {
-    Error::new(ErrorKind::Value, format!("an item is no {}: {reason}", type_name::<T>()))
+    Error::new(ErrorKind::Value, format!("an item does not fit {}: {reason}", type_name::<T>()))
 }
 
 fn untag_instants(value: &mut Value) {

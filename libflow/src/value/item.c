@@ -7,7 +7,8 @@
 
 static flow_error null_item = STATIC_ERROR(FLOW_EPROTOCOL, "rule 2.13: an item cannot be NULL");
 static flow_error bad_item = STATIC_ERROR(
-    FLOW_EINVAL, "malformed flow_item: set its kind, and the data or objects that the kind needs");
+    FLOW_EINVAL, "malformed flow_item: set its kind, and the data and size, or the objects and "
+                 "object_count, that the kind needs");
 
 static bool has_objects(const flow_item *item) {
     for (uint32_t i = 0; i < item->object_count; i++)

@@ -65,7 +65,8 @@ static flow_error *put_object(struct cbor_output *output, const flow_item *item,
     if (!tensor)
         return error_format(FLOW_EINVAL,
                             "a %s has no plain form; send lists, maps, text or numbers in its "
-                            "place, or keep it in its worker with load",
+                            "place, keep it in its worker with load, or if it is a stream, "
+                            "name its function as a publisher",
                             flow_object_type(item->objects[index]));
     if (count_leaves(tensor) > MAX_ELEMENTS)
         return error_format(FLOW_EINVAL, "a tensor has over %d elements; send it in parts",
