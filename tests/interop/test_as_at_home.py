@@ -167,3 +167,25 @@ def test_a_driver_that_is_added_to_a_running_jvm_connects(tmp_path, h2):
         print(connection.call("isValid", 1))
 
     assert children.in_each_host("jvm", scenario, tmp_path, env={"H2": h2}) == "True\n"
+
+
+def test_a_child_of_any_thread_waits_for_its_own_threads(compare):
+    source = """
+    import multiprocessing, threading
+
+    def child():
+        def last():
+            threading.Event().wait(0.3)
+            print("waited for", flush=True)
+
+        threading.Thread(target=last).start()
+
+    def fork():
+        (process := multiprocessing.get_context("fork").Process(target=child)).start()
+        process.join()
+
+    def main():
+        (thread := threading.Thread(target=fork)).start()
+        thread.join()
+    """
+    assert compare(source) == "waited for\n"

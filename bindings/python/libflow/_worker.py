@@ -5,6 +5,7 @@ empty. The folders go to the front of sys.path.
 """
 
 import faulthandler
+import os
 import queue
 import sys
 import threading
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from ._calls import service
 from ._calls.targets import HostScript
 from ._core.ffi import lib, pointer_to, text
+from ._runtime.pool import become_main_thread
 
 
 def main(script: str = "", package: str = "", *path: str) -> str | None:
@@ -25,6 +27,8 @@ def main(script: str = "", package: str = "", *path: str) -> str | None:
     faulthandler.enable(all_threads=False)  # the host puts this stack in its error
     if sys.stdout is not None:  # or a kill would lose what it had printed
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+
+    os.register_at_fork(after_in_child=become_main_thread)
 
     jobs = queue.SimpleQueue[Callable[[], None] | int]()
     service.on_main_thread = jobs.put

@@ -10,6 +10,7 @@ import threading
 import time
 
 from .._core.ffi import lib
+from .._runtime.pool import become_main_thread
 from .._values import errors
 from . import fault_handler, libraries
 
@@ -23,6 +24,7 @@ def adapt() -> None:
     fault_handler.guard_enable()
     _restore_locale()
     _leave_signals_alone()
+    os.register_at_fork(after_in_child=become_main_thread)
     errors.advisers.append(libraries.advise)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
 

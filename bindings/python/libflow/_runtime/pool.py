@@ -67,11 +67,19 @@ def await_releases(deadline: float) -> None:
             time.sleep(0.0005)
 
 
+def become_main_thread() -> None:
+    """In a forked child, whose exit waits for the threads that it starts unless they are daemons.
+
+    In a guest, every thread descends from the pool's, and has inherited that it is one.
+    """
+    vars(threading.current_thread())["_daemonic"] = False
+
+
 def _reset_in_child() -> None:
     global _port, _lock
     _port, _lock = None, threading.RLock()
-    if (thread := threading.current_thread()).name == "libflow-pool":
-        vars(thread)["_daemonic"] = False  # it is the main thread now, whose threads exit waits for
+    if threading.current_thread().name.startswith("libflow-"):
+        become_main_thread()
 
 
 os.register_at_fork(after_in_child=_reset_in_child)
