@@ -87,7 +87,7 @@ static void *flood(void *unused) {
     return unused;
 }
 
-/* A reader that is kept from the lock falls further behind with each drop. */
+/* A reader that is kept from the lock, or finds nothing there, falls behind with each drop. */
 TEST(a_flood_that_drops_the_oldest_lets_the_reader_in) {
     enum { TAKES = 201 };
     flow_publisher *channel;
@@ -96,7 +96,8 @@ TEST(a_flood_that_drops_the_oldest_lets_the_reader_in) {
     pthread_t thread = spawn(flood, NULL);
     int overtaken = 0;
     for (int i = 0; i < TAKES; i++) {
-        AWAIT(flow_writer_dropped(writer) > i);
+        int64_t dropped = flow_writer_dropped(writer);
+        AWAIT(flow_writer_dropped(writer) > dropped); /* so the window is full */
         int64_t before = flooded;
         overtaken += take_item(reader).integer > before + 1000;
     }

@@ -107,7 +107,8 @@ static size_t pop(struct pipe *pipe, flow_item *items, int64_t wanted) {
 static size_t pop_from_channel(struct pipe *pipe, flow_item *item) {
     lock_head(pipe);
     /* Only under the lock do the counts agree: a drop moves one of them, and then the other. */
-    int64_t allowed = smaller(atomic_load(&pipe->published), atomic_load(&pipe->requested));
+    pipe->reader.visible = atomic_load(&pipe->published);
+    int64_t allowed = smaller(pipe->reader.visible, atomic_load(&pipe->requested));
     size_t count = pop(pipe, item, allowed > PEEK(pipe->reader.taken));
     release_taken(pipe);
     unlock_head(pipe);
@@ -250,13 +251,17 @@ flow_status flow_reader_take(flow_reader *reader, flow_item *items, size_t capac
     if (timeout == FLOW_BRIEFLY && has_had_its_turn(pipe))
         return FLOW_TIMEOUT;
 
-    do {
+    /* A flood would drop each item sooner than a look without the lock could find it. */
+    if (UNLIKELY(PEEK(pipe->overflow) == FLOW_OVERFLOW_DROP_OLDEST) && capacity &&
+        !atomic_load(&pipe->stop) && !is_throttled(pipe))
+        *count = pop_from_channel(pipe, items);
+    while (!*count) { /* or the writer has dropped the item that we saw */
         flow_status status = await_item_or_end(pipe, timeout);
         if (status != FLOW_OK || !capacity)
             return status;
         *count = PEEK(pipe->ahead) ? pop_from_channel(pipe, items)
                                    : pop_batch(pipe, items, count_available(pipe), capacity);
-    } while (!*count); /* the writer dropped the item that we saw */
+    }
 
     if (UNLIKELY(PEEK(pipe->is_followed)) && PEEK(reader->taken) == reader->visible) {
         /* Against the writer's finish, which sets the outcome and then reads this count. */

@@ -159,7 +159,8 @@ INLINE flow_status admit(struct pipe *pipe, const flow_item *item) {
 
 static void count_drop(flow_writer *writer) { POKE(writer->dropped, PEEK(writer->dropped) + 1); }
 
-static void drop_oldest(struct pipe *pipe) {
+/* It appends under the lock too, so that a reader there never finds a flooded window empty. */
+static flow_status replace_oldest(struct pipe *pipe, const flow_item *item) {
     flow_reader *reader = &pipe->reader;
     struct retired retired = {0};
     /* A flood would take the lock again and again before a reader that it woke could run. */
@@ -178,14 +179,16 @@ static void drop_oldest(struct pipe *pipe) {
         atomic_store(&pipe->released, PEEK(reader->taken));
         count_drop(&pipe->writer);
     }
+    flow_status status = append(pipe, item);
     os_lock_release(&pipe->head_lock);
     queue_recycle(&pipe->shared, &retired);
+    return status;
 }
 
 static flow_status overflow(struct pipe *pipe, const flow_item *item) {
     switch (PEEK(pipe->overflow)) {
     case FLOW_OVERFLOW_ERROR: return abort_with(&pipe->writer, &overflowed);
-    case FLOW_OVERFLOW_DROP_OLDEST: drop_oldest(pipe); return append(pipe, item);
+    case FLOW_OVERFLOW_DROP_OLDEST: return replace_oldest(pipe, item);
     case FLOW_OVERFLOW_DROP_NEWEST: count_drop(&pipe->writer); return FLOW_OK;
     default: break;
     }
