@@ -10,6 +10,7 @@ static struct runtime {
     atomic_int thread_limit;
     atomic_int blocks_next_start;
     atomic_int served_before_newest;
+    struct gate after_failure; /* where the thread that was given a failed stream waits */
 } runtime;
 
 static bool start_thread(void);
@@ -19,6 +20,8 @@ static void serve(const flow_event *event) {
         runtime.served_before_newest = runtime.gate.arrivals;
     else if (flow_writer_wait(event->writer, 0) == FLOW_OK)
         gate_pass(&runtime.gate);
+    else
+        gate_pass(&runtime.after_failure);
     flow_writer_finish(event->writer, NULL);
     flow_writer_close(event->writer);
 }
@@ -55,6 +58,7 @@ static void start_runtime(int thread_limit) {
 
 static void stop_runtime(flow_reader **readers, int count) {
     gate_open(&runtime.gate);
+    gate_open(&runtime.after_failure);
     while (count--)
         expect_completion(readers[count]);
     flow_port_shut(runtime.port);
@@ -113,6 +117,7 @@ TEST(a_stream_that_is_refused_a_thread_fails_and_the_pool_recovers) {
 
     runtime.thread_limit = INT32_MAX;
     readers[2] = subscribe(4);
+    gate_open(&runtime.after_failure); /* that thread's refusal is now out of date */
     AWAIT(runtime.gate.arrivals == 3);
     stop_runtime(readers, 3);
 }

@@ -25,6 +25,7 @@ static _Thread_local struct member {
     bool was_refused; /* a supervisor whose last request failed */
     uint64_t stalls;  /* the pool's count when it became busy or saw the stall */
     uint64_t taken;   /* the port's count when it saw the stall */
+    uint64_t awaited; /* what that count will be after the events that its last request was for */
 } self;
 
 /* Workers may be held up only for a moment, by a busy machine, a collection or a class that is
@@ -86,9 +87,11 @@ static bool needs_thread(const flow_port *port) {
             (port->queued > port->woken + pool->starting && pool->returned <= pool->workers / 2));
 }
 
+/* A later event gets a request of its own, which may succeed. */
 static bool is_starved(const flow_port *port) {
     int64_t since = port->pool.refused_since;
-    return self.was_refused && since && os_now() - since >= STARVATION_TIME && !port->woken;
+    return self.was_refused && port->taken < self.awaited && since &&
+           os_now() - since >= STARVATION_TIME && !port->woken;
 }
 
 static bool take_as_supervisor(flow_port *port, flow_event *event) {
@@ -104,6 +107,7 @@ static bool take_as_supervisor(flow_port *port, flow_event *event) {
     pool->wanted = grows ? pool->wanted - 1 : 0;
     if (grows) {
         pool->starting++;
+        self.awaited = port->taken + port->queued;
         pool->next_try = deadline_after(RETRY_TIME);
         *event = (flow_event){.kind = FLOW_EVENT_THREAD};
     }
