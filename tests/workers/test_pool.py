@@ -27,7 +27,7 @@ def test_a_target_is_a_name_or_a_function(one):
     for unnamed in lambda: 1, work.Model().describe, 7:
         with pytest.raises(TypeError, match=r"cannot import .* top level"):
             one.call(unnamed)
-    with pytest.raises(ModuleNotFoundError, match="add its folder to the `path`"):
+    with pytest.raises(ModuleNotFoundError, match="to the `path` that you start"):
         one.call("nowhere:run")
 
 

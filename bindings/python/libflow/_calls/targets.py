@@ -59,7 +59,7 @@ def _import(module: str) -> object:
     except ModuleNotFoundError as missing:
         if missing.name != module.partition(".")[0]:
             raise
-        advice = "add its folder to the `path` that you start Python with, or to PYTHONPATH"
+        advice = "add its folder to PYTHONPATH, or to the `path` that you start Python with"
         raise ModuleNotFoundError(f"{missing}; {advice}", name=missing.name) from None
 
 
