@@ -21,6 +21,7 @@ public final class PythonObject implements AutoCloseable {
   final Foreign core;
 
   final Caller caller;
+  private volatile boolean hasPublishers;
 
   PythonObject(Foreign core, Caller caller) {
     this.core = core;
@@ -85,6 +86,7 @@ public final class PythonObject implements AutoCloseable {
    * @throws IllegalArgumentException if a method has no counterpart that takes as many arguments
    */
   public <T> T as(Class<T> type) {
+    hasPublishers = true;
     return Implementation.of(type, new Methods());
   }
 
@@ -138,6 +140,7 @@ public final class PythonObject implements AutoCloseable {
    * @return a publisher that calls the method once for each subscription
    */
   public <T> Source<T> publisher(Class<T> type, String method, Object... arguments) {
+    hasPublishers = true;
     return new Source<>(open("publish", type, method, arguments));
   }
 
@@ -152,6 +155,7 @@ public final class PythonObject implements AutoCloseable {
    * @return a processor for one use
    */
   public <I, O> Stage<I, O> processor(Class<O> type, String method, Object... arguments) {
+    hasPublishers = true;
     return new Stage<>(
         method,
         input -> new Source<>(open("process", type, method, Client.prepend(input, arguments))));
@@ -168,6 +172,7 @@ public final class PythonObject implements AutoCloseable {
    * @return a publisher of the results, in order
    */
   public <T> Source<T> map(Class<T> type, String method, Object items, Object... arguments) {
+    hasPublishers = true;
     Objects.requireNonNull(items, "the items are null");
     try (Ref.Held exported = Publishers.export(items)) {
       CorePublisher input = new CorePublisher(Core.objectRetain(exported.object()), Object.class);
@@ -187,7 +192,11 @@ public final class PythonObject implements AutoCloseable {
   @Override
   public void close() {
     core.ref().close();
-    MemoryPressure.check(); // a publisher that nobody holds any more may still have it
+    if (hasPublishers) {
+      MemoryPressure.expectGarbage(); // one that nobody holds any more may still have it
+    } else {
+      MemoryPressure.check();
+    }
   }
 
   @Override

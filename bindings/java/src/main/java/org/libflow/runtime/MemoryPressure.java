@@ -18,10 +18,13 @@ public final class MemoryPressure extends Thread {
   /** Not 0 while there is a thread, which looks again if it has changed. */
   private static final AtomicInteger changes = new AtomicInteger();
 
+  private static final long INITIAL = Core.nativeMemory();
+
   /** What the process needs anyway, as far as collections that freed nothing have shown. */
-  private static long usual = Core.nativeMemory();
+  private static long usual = INITIAL;
 
   private static long lastRise;
+  private static volatile boolean expectsGarbage;
 
   private MemoryPressure() {
     super(null, null, "libflow-memory", 0, false);
@@ -40,25 +43,38 @@ public final class MemoryPressure extends Thread {
     }
   }
 
+  /** As {@link #check}, for an object that may have lived long enough to count as usual. */
+  public static void expectGarbage() {
+    expectsGarbage = true;
+    check();
+  }
+
   @Override
   public void run() {
     do {
       pause(MIN_PAUSE); // for a stream that is just ending
       changes.set(1);
-      long start = System.nanoTime();
-      Runtime jvm = Runtime.getRuntime();
       long before = Core.nativeMemory();
-      // A collection costs as much as the heap holds, so a fuller one must stand to gain more.
-      boolean collects =
-          before - usual > Math.max(MIN_GROWTH, jvm.totalMemory() - jvm.freeMemory());
-      if (collects) {
-        jvm.gc();
-      }
-      pause(Math.max(MIN_PAUSE, PAUSE_FACTOR * (System.nanoTime() - start)));
-      if (collects) {
+      if (collectIfWorthIt(before - usual)) {
         learn(before, Core.nativeMemory());
       }
+      if (expectsGarbage && changes.get() == 1) { // a busy process goes by what it has learned
+        collectIfWorthIt(Core.nativeMemory() - INITIAL);
+      }
     } while (!changes.compareAndSet(1, 0));
+  }
+
+  /** A collection costs as much as the heap holds, so a fuller one must stand to gain more. */
+  private static boolean collectIfWorthIt(long growth) {
+    long start = System.nanoTime();
+    Runtime jvm = Runtime.getRuntime();
+    boolean collects = growth > Math.max(MIN_GROWTH, jvm.totalMemory() - jvm.freeMemory());
+    if (collects) {
+      expectsGarbage = false;
+      jvm.gc();
+    }
+    pause(Math.max(MIN_PAUSE, PAUSE_FACTOR * (System.nanoTime() - start)));
+    return collects;
   }
 
   /** Memory that stays, or that comes and goes by itself, must stop causing collections. */
