@@ -98,8 +98,15 @@ def test_emitting_a_shared_tensor_hands_it_over(java):
 
 
 def test_a_tensor_that_nobody_reads_is_released(java):
+    def is_emitted():
+        """Until then it is still Java's, and a cancel would leave it there."""
+        try:
+            java.call("use", "address")
+        except libflow.JavaError as error:
+            return "was handed" in error.message
+
     with java.publisher("emit", 1).reader():
-        wait_until(lambda: java.call("address"))
+        wait_until(is_emitted)
     assert wait_until(lambda: java.call("releases")) == 1
 
 
