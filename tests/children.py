@@ -1,11 +1,13 @@
 """Runs scenarios as whole processes, with Python or the JVM as host."""
 
 import ast
+import contextlib
 import functools
 import inspect
 import sys
 import textwrap
 
+import psutil
 import support
 
 SEARCH_PATH = support.joined([support.ROOT / "tests", support.ROOT / "tests/interop/hosts"])
@@ -15,6 +17,12 @@ QUICK_JVM = "-XX:TieredStopAtLevel=1"
 @functools.cache
 def classpath():
     return support.java_project("tests/interop", support.java_project("tests/python"))
+
+
+def is_gone(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def script(scenario):

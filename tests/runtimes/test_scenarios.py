@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import support
+from children import is_gone
 from toolchains import FOR_PROGRAMS, FOR_TESTS
 
 EVERY = ["node", "go", "rust"]
@@ -104,19 +105,12 @@ def test_a_source_that_panics_fails_its_stream(act):
     assert re.search("panicked.*out of range", json.loads(act("panic").stdout))
 
 
-def has_ended(pid):
-    try:
-        return "State:\tZ" in Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return True
-
-
 @pytest.mark.parametrize("language", EVERY)
 def test_exit_with_an_open_stream_stops_the_generator_and_its_worker(act):
     done = act("exit")
     pid, *rest = done.stdout.split()
     assert (rest, done.stderr) == (["stopped"], "")
-    support.wait_until(lambda: has_ended(pid))
+    support.wait_until(lambda: is_gone(int(pid)))
 
 
 @pytest.mark.parametrize("language", EVERY)

@@ -16,7 +16,7 @@ import psutil
 import pytest
 import support
 import work
-from children import python
+from children import is_gone, python
 from peers import Recorder, Steps
 from support import DEADLINE, SOAK_MINUTES, wait_until
 
@@ -27,12 +27,6 @@ DEATHS = {
     "crash": r"(?s)SIGSEGV.*work\.py.* in die",
     "exit": "exited with status 3",
 }
-
-
-def is_gone(pid):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def await_replacement(pool, pid):
