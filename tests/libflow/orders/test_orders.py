@@ -74,6 +74,8 @@ def test_a_weaker_order_fails(objects, tmp_path, mutation):
     core = dict(core)
     for user in [source] if source.suffix == ".c" else SOURCES.glob("pipe/*.c"):
         core[user] = tmp_path / f"{user.stem}.o"
-        run(*COMPILE, "-iquote", tmp_path, mutant if user == source else user, "-o", core[user])
+        # A header's mutant comes first, so that its guard keeps the original out.
+        inputs = [mutant] if user == source else ["-include", mutant, user]
+        run(*COMPILE, *inputs, "-o", core[user])
     failure = check(scenario, core.values(), checker, tmp_path)
     assert re.search("DEADLOCK|DATA RACE|USER ASSERT FAILED", failure or "it passed")
