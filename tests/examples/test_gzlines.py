@@ -34,6 +34,14 @@ def test_the_lines_are_those_that_python_reads_wherever_a_chunk_ends(tmp_path):
             assert list(lines_of(file)) == [line.removesuffix("\n") for line in expected], data
 
 
+@pytest.mark.parametrize("zeros", [1, 512, 200_000])
+def test_zeros_after_a_member_are_padding_as_for_python(tmp_path, zeros):
+    members = (gzip.compress(text) + bytes(zeros) for text in (b"one\n", b"two\n"))
+    (file := tmp_path / "padded.gz").write_bytes(b"".join(members))
+    with gzip.open(file, "rt") as expected:
+        assert list(lines_of(file)) == expected.read().splitlines() == ["one", "two"]
+
+
 def test_each_subscription_reads_the_file_from_its_start_and_closes_it(tmp_path):
     lines = lines_of(file := packed(tmp_path, "\n".join(LINES).encode()))
     assert list(lines.take(2)) == LINES[:2]

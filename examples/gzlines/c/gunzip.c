@@ -12,6 +12,7 @@ struct inflater {
     z_stream zlib;
     flow_writer *output;
     flow_error *error;
+    bool has_read_member;
     unsigned char chunk[CHUNK_SIZE];
 };
 
@@ -40,6 +41,15 @@ static bool write_bytes(flow_writer *output, const void *data, size_t size) {
            flow_writer_write(output, &item) == FLOW_OK;
 }
 
+/* Tapes and block devices pad a file with zeros, which gzip ignores after a member. */
+static void skip_padding(struct inflater *inflater) {
+    z_stream *zlib = &inflater->zlib;
+    while (inflater->has_read_member && !zlib->total_in && zlib->avail_in && !*zlib->next_in) {
+        zlib->next_in++;
+        zlib->avail_in--;
+    }
+}
+
 static bool inflate_item(struct inflater *inflater, const flow_item *item) {
     if (item->kind != FLOW_BYTES || item->size > UINT_MAX)
         return fail(inflater, FLOW_EINVAL, "every item must be bytes, under 4 GiB");
@@ -47,14 +57,17 @@ static bool inflate_item(struct inflater *inflater, const flow_item *item) {
     zlib->next_in = item->data;
     zlib->avail_in = (uInt)item->size;
     do {
+        skip_padding(inflater);
         zlib->next_out = inflater->chunk;
         zlib->avail_out = CHUNK_SIZE;
         int result = inflate(zlib, Z_NO_FLUSH);
         size_t size = CHUNK_SIZE - zlib->avail_out;
         if (size > 0 && !write_bytes(inflater->output, inflater->chunk, size))
             return false;
-        if (result == Z_STREAM_END)
+        if (result == Z_STREAM_END) {
+            inflater->has_read_member = true;
             result = inflateReset(zlib); /* another member may follow */
+        }
         if (!check_zlib(inflater, result))
             return false;
     } while (zlib->avail_in > 0 || zlib->avail_out == 0);
