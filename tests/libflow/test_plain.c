@@ -195,6 +195,14 @@ TEST(what_cannot_be_copied_is_labelled_as_refused_and_the_stream_goes_on) {
     flow_object_release(opaque);
 }
 
+TEST(a_null_in_place_of_an_item_fails_a_labelled_take) {
+    flow_reader *reader = read_from(flow_array(DATA(FLOW_CBOR, "\xF6"), 1), NULL, FLOW_READ_AHEAD);
+    const void *data;
+    size_t size;
+    assert_int_equal(flow_reader_take_labelled(reader, &data, &size, PATIENCE), FLOW_FAILED);
+    expect_failure(reader, FLOW_EPROTOCOL, "cannot be null");
+}
+
 enum { LARGE = 64 << 10 };
 
 /* LARGE bytes between two pieces of CBOR. The result lasts until the next call. */
@@ -423,6 +431,7 @@ int main(void) {
         CASE(every_form_of_a_time_that_libflow_reads_is_labelled),
         CASE(a_labelled_tensor_keeps_its_dtype_and_shape),
         CASE(what_cannot_be_copied_is_labelled_as_refused_and_the_stream_goes_on),
+        CASE(a_null_in_place_of_an_item_fails_a_labelled_take),
         CASE(large_bytes_are_attached_to_labelled_cbor_unless_they_are_a_chunk),
         CASE(a_large_tensor_in_a_written_value_becomes_an_object_unless_it_is_malformed),
         CASE(a_doorbell_rings_once_for_each_run_of_events),

@@ -19,12 +19,15 @@ export interface CallOptions extends ReadOptions {
 /** A value is encoded at once. A stream or an object is passed by reference for each run. */
 type Argument = Uint8Array | Publisher | Loaded;
 
-function toArguments(values: readonly unknown[]): Argument[] {
+function toArguments(
+  values: readonly unknown[],
+  adapt: (value: unknown, index: number) => unknown = (value) => value,
+): Argument[] {
   if (!Array.isArray(values)) throw new TypeError('arguments are an array, such as ["text"]');
   return Array.from(values, (value, index) => {
     if (value instanceof Loaded) return value;
     if (isStream(value) || typeof value === "function") return from(value as Source<unknown>);
-    return encode(value, () => `argument ${index}`);
+    return encode(adapt(value, index), () => `argument ${index}`);
   });
 }
 
@@ -61,6 +64,15 @@ function withItems(prepared: Argument[], use: (items: BigInt64Array) => Pointer)
   }
 }
 
+/** C cannot tell an integer from a float, so the type of a whole number must be in no doubt. */
+function forC(value: unknown, index: number): unknown {
+  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    const remedy = "pass a bigint for an int64_t, or float(value) for a double";
+    throw new TypeError(`argument ${index}: ${value} is beyond the safe integers; ${remedy}`);
+  }
+  return Object.is(value, -0) ? 0 : value;
+}
+
 /** The publisher of a C function in a shared library, which is called for each run. */
 export function native<T = unknown>(
   library: string,
@@ -69,7 +81,7 @@ export function native<T = unknown>(
   options: ReadOptions = {},
 ): Publisher<T> {
   checkOptions(options, ["signal"]);
-  const [names, prepared] = [[library, symbol].map(cString), toArguments(args)];
+  const [names, prepared] = [[library, symbol].map(cString), toArguments(args, forC)];
   return new Publisher(
     () =>
       withItems(prepared, (items) =>

@@ -2,6 +2,7 @@
 
 #include "run/object.h"
 #include "value/error.h"
+#include "value/item.h"
 #include "value/typed_arrays.h"
 
 enum { MAX_ELEMENTS = INT32_MAX };
@@ -143,6 +144,8 @@ flow_error *plain_put_item(struct buffer *output, const flow_item *item) {
 
 flow_error *plain_put_labelled_item(struct buffer *output, const flow_item *item,
                                     struct buffer *attachments) {
+    if (cbor_is_null(item))
+        return item_validate(NULL);
     struct labelling labelling = {
         {put_labelled_object, plain_put_labelled_tag, &labelling, put_attachment}, attachments};
     return cbor_put_item(output, item, &labelling.rewriter);

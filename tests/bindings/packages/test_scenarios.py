@@ -153,6 +153,12 @@ SCENARIOS += [
         ["node"],
         list(map(Matching, ["Error", "Set", "await", "Date", "cycle", "been read"])),
     ),
+    (
+        "whole_numbers_to_c",
+        ["node"],
+        [f"no error, but {start}" for start in (0, 2**53 - 1, 10**18)]
+        + [Matching(r"^argument 0: .* bigint for an int64_t, or float\(value\)")] * 3,
+    ),
     ("unknown_options", ["node"], [Matching("^there is no option")] * 4),
     ("struct_tags", ["go"], [{"ID": "7", "Name": "a"}, "7", ""]),
     ("indefinite_lengths", ["go"], [{"a": [[], 1], "bc": []}, [""]]),

@@ -101,6 +101,15 @@ export const valueScenarios = {
     return Promise.all(values.map((value) => messageOf(() => pool.call("builtins:list", [value]))));
   },
 
+  whole_numbers_to_c: () =>
+    Promise.all(
+      [-0, 2 ** 53 - 1, 10n ** 18n, 2 ** 53, -1e18, 1e300].map((start) =>
+        messageOf(async () => {
+          for await (const first of native("libflow.so.1", "flow_range", [start, 1])) return first;
+        }),
+      ),
+    ),
+
   unknown_options: (pool) =>
     Promise.all(
       [
