@@ -17,6 +17,7 @@ else()
   set(FLOW_STRIP_DEBUG ${CMAKE_STRIP} --strip-debug)
   set(FLOW_DIRECT_CALLS -fno-semantic-interposition -fno-plt)
   set(FLOW_STAY_LOADED LINKER:-z,nodelete) # on macOS, a constructor sees to it
+  set(FLOW_OWN_FOLDER_FIRST LINKER:--disable-new-dtags) # before LD_LIBRARY_PATH
   add_compile_definitions(_GNU_SOURCE=1)
 endif()
 string(REPLACE arm64 aarch64 FLOW_PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})

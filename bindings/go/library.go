@@ -31,7 +31,7 @@ const (
 	pythonAdvice = "It needs CPython 3.11 or later, with libflow-streams installed. Activate that " +
 		"environment, or name its python as the executable or in LIBFLOW_PYTHON"
 	javaAdvice = "It needs Java 17 or later, as the executable, in JAVA_HOME or on the PATH, and " +
-		"libflow's jar in Path"
+		"libflow's jar of this release in Path"
 	folderAdvice = "Set TMPDIR to a folder that is writable and allows execution"
 )
 
@@ -92,7 +92,8 @@ func loadFile(path string) (err error) {
 		purego.RegisterFunc(&c.versionSupports, supports)
 	}
 	if c.versionSupports == nil || !c.versionSupports(1, 2) {
-		return fmt.Errorf("%s is not the core of libflow 2.0 or later", cmp.Or(path, soname))
+		return fmt.Errorf("%s is not the core of libflow 2.0 or later; use one release of every package",
+			cmp.Or(path, soname))
 	}
 	bind(library)
 	startPort()

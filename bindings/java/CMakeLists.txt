@@ -41,6 +41,7 @@ target_include_directories(flow_jni SYSTEM PRIVATE ${JNI_INCLUDES} ${CMAKE_CURRE
 target_compile_options(flow_jni PRIVATE ${FLOW_DIRECT_CALLS})
 target_link_libraries(flow_jni PRIVATE flow ${CMAKE_DL_LIBS} pthread)
 target_link_options(flow_jni PRIVATE ${FLOW_STAY_LOADED}) # Python's main thread sleeps in it for ever
+# No FLOW_OWN_FOLDER_FIRST: later libraries would inherit it, and search a deleted temporary folder.
 set_target_properties(flow_jni PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH ${FLOW_OWN_FOLDER}
                                           BUILD_WITH_INSTALL_RPATH ON)
 

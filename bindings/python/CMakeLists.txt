@@ -19,6 +19,7 @@ set_target_properties(_native PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 
 foreach(target _ffi _native)
   target_link_libraries(${target} PRIVATE flow m ${CMAKE_DL_LIBS} pthread)
+  target_link_options(${target} PRIVATE ${FLOW_OWN_FOLDER_FIRST})
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH ${FLOW_OWN_FOLDER})
 endforeach()
 

@@ -23,7 +23,7 @@ def steps_for(section):
 
 class Newcomer:
     def __init__(self, home, dist):
-        self.project, self.programs = home / "project", home / "bin"
+        self.project, self.programs = home / "mon café", home / "bin"
         self.project.mkdir()
         self.programs.mkdir()
         (self.project / "dist").symlink_to(dist)

@@ -46,6 +46,7 @@ def test_a_worker_of_another_release_is_refused(other):
     )
     said = run(sys.executable, "-c", script, other.parent, status=1).stderr
     assert f"has libflow {OTHER}, which cannot talk to libflow {OURS}" in said
+    assert "for both before" not in said
 
 
 def test_the_wheel_refuses_a_core_of_another_release(other):

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 export { type CallOptions, type Loaded, native } from "./calls.js";
 export {
   OverloadedError,

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -9,11 +10,13 @@ from collections.abc import Callable
 import libflow
 
 from . import _native
+from ._core.lazy import metadata
 from ._hosting import system
 from ._hosting.package import DIRECTORY, JAR
 from ._runtime import hooks
 
 NO_JAR = "this build has no jar, as it was made with LIBFLOW_JAVA=OFF"
+NO_JAVA = "JAVA_HOME is unset and java is not on the PATH. Only a program that uses Java needs it."
 
 
 def find_libpython() -> str:
@@ -24,6 +27,15 @@ def find_core() -> str:
     return os.path.realpath(_native.core_path())
 
 
+def describe_package() -> str:
+    if other := next(iter(metadata.distributions(name="libflow")), None):
+        raise RuntimeError(
+            f"the distribution libflow {other.version} claims the same files. Run `pip uninstall "
+            "libflow`, and then install libflow-streams again with --force-reinstall"
+        )
+    return f"{libflow.__version__}, core {find_core()}"
+
+
 def stream_from_worker() -> str:
     with libflow.workers(1) as pool:
         return f"received {list(pool.publisher('builtins:list', ['one item']))}"
@@ -31,13 +43,15 @@ def stream_from_worker() -> str:
 
 def doctor() -> int:
     checks: dict[str, Callable[[], str]] = {
-        "libflow": lambda: f"{libflow.__version__}, core {find_core()}",
+        "libflow": describe_package,
         "jar": lambda: JAR if os.path.exists(JAR) else NO_JAR,
         "Python": lambda: f"{sys.version.split()[0]}, {sys.executable}",
         "a worker": stream_from_worker,
-        **({"libpython": find_libpython} if os.path.exists(JAR) else {}),
-        **hooks.installed.extension.checks(),
     }
+    extension = hooks.installed.extension
+    uses_java = os.path.exists(JAR) and (os.environ.get("JAVA_HOME") or shutil.which("java"))
+    if uses_java:
+        checks |= {"libpython": find_libpython, **extension.checks()}
     failures = 0
     for name, check in checks.items():
         try:
@@ -45,9 +59,12 @@ def doctor() -> int:
         except Exception as error:
             print(f"FAIL  {name}: {error}")
             failures += 1
-    for name, note in ({} if failures else hooks.installed.extension.notes()).items():
-        print(f"note  {name}: {note}")
-    return 1 if failures else 0
+    if failures:
+        return 1
+    if os.path.exists(JAR):
+        for name, note in (extension.notes() if uses_java else {"JDK": NO_JAVA}).items():
+            print(f"note  {name}: {note}")
+    return 0
 
 
 def classpath() -> int:

@@ -14,7 +14,7 @@ use std::process::Command;
 const PYTHON_ADVICE: &str = "It needs CPython 3.11 or later, with libflow-streams installed. \
     Activate that environment, or name its python as the executable or in LIBFLOW_PYTHON";
 const JAVA_ADVICE: &str = "It needs Java 17 or later, as the executable, in JAVA_HOME or on the \
-    PATH, and libflow's jar on the pool's path";
+    PATH, and libflow's jar of this release on the pool's path";
 const FOLDER_ADVICE: &str = "Set TMPDIR to a folder that is writable and allows execution";
 
 /// The error is a reason and its remedy.

@@ -235,7 +235,7 @@ flow_error *child_describe(struct child *child, const char *what, bool is_starti
     bool is_recent = os_now() - child->output_time <= STALE_TIME;
     const char *output = is_starting ? child->tail : is_recent ? child->tail + child->recent : "";
     (void)snprintf(message, sizeof message, "worker %d %s%s%s%s", (int)child_pid(child),
-                   what ? what : child->how, is_starting ? " before it was ready" : "",
+                   what ? what : child->how, is_starting && !what ? " before it was ready" : "",
                    *output ? ". Its last output:\n" : "", output);
     os_lock_release(&lock);
     return flow_error_new(FLOW_ELOST, message);

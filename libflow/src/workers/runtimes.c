@@ -69,7 +69,8 @@ static const struct runtime python = {
     "python3",
     add_python_arguments,
     "A Python worker needs CPython 3.11 or later, with libflow-streams installed. Activate that "
-    "environment, or name its python as the executable or in LIBFLOW_PYTHON."};
+    "environment, or name its python as the executable or in LIBFLOW_PYTHON. After pip's --target, "
+    "put that folder on PYTHONPATH."};
 
 static const struct runtime jvm = {
     NULL,

@@ -76,7 +76,7 @@ static int64_t check_load(struct process *process) {
     if (!loader->reader)
         return INT64_MAX;
     int64_t due =
-        kill_when_due(process, loader->deadline, "was killed, as a load did not finish in time,");
+        kill_when_due(process, loader->deadline, "was killed, as a load did not finish in time");
     if ((process->has_hung = !due))
         loader_note_timeout(loader);
     return due;

@@ -1,12 +1,13 @@
 """The packages of Node.js, Rust and C, and how a program comes by its core."""
 
+import json
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 from newcomer import blocks, steps_for
-from support import BUILD, VERSION
+from support import BUILD, ROOT, VERSION
 
 pytestmark = pytest.mark.integration
 
@@ -34,6 +35,25 @@ def test_the_npm_tarball_needs_no_python_for_its_core_and_runs_its_readme(user, 
     user.save_first_program("bindings/node/README.md", "js", "main.mjs")
     done = user.run("node", "main.mjs")
     assert (done.stdout, done.stderr) == output_of("bindings/node/README.md")
+
+
+TYPED = """
+import { startPython } from "libflow";
+
+await using python = await startPython();
+for await (const number of python.publisher<number>("builtins:range", [3])) number.toFixed();
+"""
+
+
+def test_the_npm_tarball_passes_typescript_with_no_other_types(user):
+    manifest = json.loads((ROOT / "bindings/node/package.json").read_text())
+    user.has("node", "npm")
+    user.write("package.json", "{}")
+    user.write("main.mts", TYPED)
+    user.types(*steps_for("Node.js"))
+    user.run("npm", "install", f"typescript@{manifest['devDependencies']['typescript']}")
+    options = "--strict", "--module", "nodenext", "--target", "es2022", "--noEmit"
+    user.run("node", "node_modules/.bin/tsc", *options, "main.mts")
 
 
 def test_each_core_is_for_the_processor_that_its_name_says(dist):
@@ -99,8 +119,7 @@ def test_the_c_archive_serves_pkg_config_and_cmake(user):
     user.save_first_program("docs/c.md", "c", "main.c")
     user.types(*steps_for("C"))
     user.write("CMakeLists.txt", CMAKE_PROJECT)
-    user.types(
-        f"cmake -B build -G Ninja -DCMAKE_PREFIX_PATH=$PWD/libflow-{VERSION}; ninja -C build"
-    )
+    user.run("cmake", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={user.project}/libflow-{VERSION}")
+    user.run("ninja", "-C", "build")
     for program in "main", "build/main":
         assert user.run(user.project / program).stdout.split() == list("12345")

@@ -18,21 +18,43 @@ POM = """
   {}
 </project>
 """
+MODULES = "<packaging>pom</packaging><modules><module>app</module></modules>"
+MODULE = """
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>first</groupId><artifactId>first</artifactId><version>0</version></parent>
+  <artifactId>app</artifactId>
+</project>
+"""
+RELOCATE = """
+<build><plugins><plugin>
+  <artifactId>maven-shade-plugin</artifactId><version>3.6.0</version>
+  <executions><execution>
+    <goals><goal>shade</goal></goals>
+    <configuration><relocations><relocation>
+      <pattern>org.libflow</pattern><shadedPattern>moved.libflow</shadedPattern>
+    </relocation></relocations></configuration>
+  </execution></executions>
+</plugin></plugins></build>
+"""
+RELOCATED_PROGRAM = """
+class Main { public static void main(String[] arguments) { moved.libflow.Streams.list(); } }
+"""
 COPY_JARS = """
 tasks.register<Copy>("jars") { from(configurations.runtimeClasspath); into("jars") }
 """
 
 
 def with_maven(user, artifact):
-    """With an empty local repository, so that the jars can come only from dist."""
+    """In a module, with an empty local repository, so that the jars can come only from dist."""
     [manual] = blocks("docs/installing.md", "xml")
-    user.write(
-        "pom.xml", POM.format(manual.replace("<artifactId>libflow", f"<artifactId>{artifact}"))
-    )
+    settings = manual.replace("<artifactId>libflow", f"<artifactId>{artifact}")
+    user.write("pom.xml", POM.format(MODULES + settings))
+    user.write("app/pom.xml", MODULE)
     user.has("mvn")
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
     flags = "-B", "--strict-checksums", "-Dmaven.repo.local=local"
-    user.run("mvn", *flags, goal, "-DoutputDirectory=jars")
+    user.run("mvn", *flags, "--projects=app", goal, f"-DoutputDirectory={user.project}/jars")
 
 
 def with_gradle(user, artifact):
@@ -56,6 +78,16 @@ def test_a_build_tool_takes_both_jars_and_the_first_program_runs(user, python, f
     done = user.run("java", "-cp", "jars/*", "Main.java")
     assert "Python has cleaned up" in done.stdout
     assert done.stderr == ""
+
+
+def test_a_jar_that_relocates_libflow_is_told_not_to(user):
+    [manual] = blocks("docs/installing.md", "xml")
+    user.write("pom.xml", POM.format(manual + RELOCATE))
+    user.has("java", "mvn")
+    user.run("mvn", "-B", "-Dmaven.repo.local=local", "package")
+    user.write("Main.java", RELOCATED_PROGRAM)
+    said = user.run("java", "-cp", "target/first-0.jar", "Main.java", status=1).stderr
+    assert "do not relocate its classes" in said
 
 
 def test_each_jar_has_its_pom_sources_javadoc_and_checksums(dist):

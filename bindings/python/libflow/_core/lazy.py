@@ -10,6 +10,7 @@ __all__ = [
     "futures",
     "inspect",
     "logging",
+    "metadata",
     "subprocess",
     "traceback",
     "zoneinfo",
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import traceback
     import zoneinfo
     from concurrent import futures
+    from importlib import metadata
 else:
 
     class _LazyModule:
@@ -34,6 +36,5 @@ else:
         def __getattr__(self, key: str) -> Any:
             return vars(self).setdefault(key, getattr(importlib.import_module(self._name), key))
 
-    ast, asyncio, dataclasses, futures, inspect, logging, subprocess, traceback, zoneinfo = (
-        _LazyModule("concurrent.futures" if name == "futures" else name) for name in __all__
-    )
+    _FULL_NAMES = {"futures": "concurrent.futures", "metadata": "importlib.metadata"}
+    globals().update({name: _LazyModule(_FULL_NAMES.get(name, name)) for name in __all__})

@@ -148,8 +148,9 @@ pub fn load(path: &OsStr) -> Result<(), String> {
         let _one_copy = LOADING.lock();
         let explain = |error: libloading::Error| error.source().unwrap_or(&error).to_string();
         let library = open(SONAME.as_ref(), RTLD_NOLOAD).or_else(|_| open(path, 0));
+        let too_old = "so it is not libflow 2.0 or later; use one release of every package";
         let functions = bind(&library.map_err(explain)?)
-            .map_err(|error| format!("{}, so it is not libflow 2.0 or later", explain(error)))?;
+            .map_err(|error| format!("{}, {too_old}", explain(error)))?;
         FUNCTIONS.get_or_init(|| functions);
     }
     Ok(())

@@ -151,12 +151,42 @@ def test_a_path_with_spaces_and_accents_works_or_names_the_locale(tmp_path, vari
     assert as_guest.startswith("started") or variables != {"LC_ALL": "C.UTF-8"}
 
 
-def test_the_doctor_reports_what_it_found_and_fails_without_a_jdk(tmp_path):
+def test_the_doctor_reports_what_it_found_and_fails_for_a_jdk_that_is_named_but_absent(tmp_path):
     report = support.run(sys.executable, "-m", "libflow", "doctor").stdout
     for found in "libjvm.so", "libpython3", "libflow.so.1", "received ['one item']", "sent [b'one":
         assert found in report
-    no_jdk = {"JAVA_HOME": None, "PATH": tmp_path}
+    no_jdk = {"JAVA_HOME": tmp_path, "PATH": tmp_path}
     report = support.run(sys.executable, "-m", "libflow", "doctor", env=no_jdk, status=1).stdout
     assert "FAIL  JDK: no JVM was found" in report
     jar = support.run(sys.executable, "-m", "libflow", "classpath").stdout.strip()
     assert Path(jar).read_bytes() == support.JAR.read_bytes()
+
+
+def test_the_doctor_passes_with_a_note_for_someone_who_has_no_java(tmp_path):
+    no_java = {"JAVA_HOME": None, "PATH": tmp_path}
+    report = support.run(sys.executable, "-m", "libflow", "doctor", env=no_java).stdout
+    assert "ok    a worker" in report
+    assert "note  JDK: JAVA_HOME is unset" in report
+
+
+def test_the_doctor_fails_beside_the_distribution_of_the_old_name(tmp_path):
+    (record := tmp_path / "libflow-1.1.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: libflow\nVersion: 1.1.0\n")
+    env = {"PYTHONPATH": tmp_path, "JAVA_HOME": None, "PATH": tmp_path}
+    report = support.run(sys.executable, "-m", "libflow", "doctor", env=env, status=1).stdout
+    assert "FAIL  libflow: the distribution libflow 1.1.0" in report
+    assert "--force-reinstall" in report
+
+
+def test_an_older_core_on_the_library_path_is_passed_over_by_the_wheel_and_named_by_the_jar(
+    tmp_path,
+):
+    (tmp_path / "old.c").write_text("int flow_version(void) { return 1; }")
+    (tmp_path / "old.map").write_text("FLOW_1.0 { global: *; };")
+    linking = "-Wl,-soname,libflow.so.1,--version-script,old.map"
+    support.run("cc", "-shared", "old.c", linking, "-o", "libflow.so.1", cwd=tmp_path)
+    env = {"LD_LIBRARY_PATH": tmp_path}
+    support.run(sys.executable, "-m", "libflow", "doctor", env=env)
+    said = support.run("java", "hosts.TryToStart", "", env=child_environment(env), status=1).stderr
+    assert f"{tmp_path}/libflow.so.1" in said
+    assert "take any other libflow.so.1 off LD_LIBRARY_PATH" in said

@@ -131,8 +131,11 @@ public final class Native {
       kinds[i] = Core.OBJECT;
     } else {
       throw new IllegalArgumentException(
-          "argument %d cannot go to C, as it is %s; pass numbers, text, bytes or publishers"
-              .formatted(i, Coercion.describe(value)));
+          "argument %d cannot go to C, as it is %s; pass %s"
+              .formatted(
+                  i,
+                  Coercion.describe(value),
+                  "64-bit integers, floats, text, bytes or publishers"));
     }
   }
 }

@@ -17,7 +17,7 @@ public final class Library {
   public static void load() {
     Shim.load();
     if (coreRelease == null) {
-      coreRelease = Core.string(Core.version());
+      coreRelease = releaseOfCore();
     }
     // The process may have loaded its core from a wheel, or from another jar.
     if (!RELEASE.equals(coreRelease)) {
@@ -26,13 +26,25 @@ public final class Library {
               + RELEASE
               + ", but this process has loaded libflow "
               + coreRelease
-              + "; use the same release of the wheel and the jar");
+              + "; use the same release of the wheel and the jar, and "
+              + Shim.REMOVE_OTHER_CORE);
     }
   }
 
   /** Uses the libraries in {@code directory}, unless it is null, which saves unpacking them. */
   public static void loadFrom(String directory) {
     Shim.loadFrom(directory);
+  }
+
+  /** This is the first native call. JNI binds it by the name of its class. */
+  private static String releaseOfCore() {
+    try {
+      return Core.string(Core.version());
+    } catch (UnsatisfiedLinkError unbound) {
+      throw new UnsatisfiedLinkError(
+          unbound.getMessage()
+              + " is not in libflow's native library; do not relocate its classes");
+    }
   }
 
   private static String releaseOfJar() {

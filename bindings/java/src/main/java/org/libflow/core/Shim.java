@@ -12,6 +12,9 @@ final class Shim {
   private static final String SHIM = System.mapLibraryName("flow_jni");
   private static final String CORE = IS_MACOS ? "libflow.1.dylib" : "libflow.so.1";
 
+  static final String REMOVE_OTHER_CORE =
+      "take any other " + CORE + " off " + (IS_MACOS ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH");
+
   private static boolean loaded;
 
   private Shim() {}
@@ -65,13 +68,18 @@ final class Shim {
     try {
       unpackAndLoad(natives, Files.createTempDirectory(Path.of(parent), "libflow"));
     } catch (IOException | UnsatisfiedLinkError cause) {
+      String remedy =
+          cause.toString().contains("FLOW_1.") // the version of a symbol
+              ? "That core is too old; use one release of libflow, and " + REMOVE_OTHER_CORE
+              : "Set -Dlibflow.tmpdir to a folder that is writable and allows execution";
       UnsatisfiedLinkError failure =
           new UnsatisfiedLinkError(
               "cannot load libflow's native library from "
                   + parent
                   + " ("
                   + cause
-                  + "). Set -Dlibflow.tmpdir to a folder that is writable and allows execution");
+                  + "). "
+                  + remedy);
       failure.initCause(cause);
       throw failure;
     }
