@@ -13,6 +13,6 @@ hiddenimports = [
     "_cffi_backend",
     "libflow._calls.annotations",
     "libflow._values.definitions",
-    *lazy.__all__,
+    *(getattr(lazy, name)._name for name in lazy.__all__),
 ]
 datas = [(file, "libflow") for file in _files]

@@ -192,9 +192,12 @@ def test_a_worker_that_closes_its_descriptors_is_lost(one):
     assert one.call(abs, -1) == 1
 
 
-def test_a_bad_executable_is_an_error_with_its_output(tmp_path):
+def test_a_missing_executable_is_named(tmp_path):
     with pytest.raises(libflow.WorkerLost, match=r"nowhere: No such file.*check the path"):
         libflow.workers(1, executable=tmp_path / "nowhere")
+
+
+def test_a_bad_executable_is_an_error_with_its_output(tmp_path):
     support.run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     with pytest.raises(libflow.WorkerLost, match=r"(?s)status 1 before.*No module named 'libflow'"):
         libflow.workers(2, executable=tmp_path / "bin/python")
