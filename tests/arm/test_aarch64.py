@@ -22,7 +22,7 @@ SUITES = {
 LEFT_OUT = {
     "test_a_type_checker_sees_the_targets_types": "it runs nothing but mypy",
     "test_without_memory_a_stream_fails_and_the_others_go_on": "qemu ignores RLIMIT_AS",
-    "test_a_missing_executable_is_named": "under qemu, posix_spawn cannot report a failed exec",
+    "test_an_unusable_temporary_folder_names_the_setting_that_mends_it[noexec]": "qemu ignores it",
     "test_any_thread_may_drive_a_stream_and_none_stays_attached[virtual]": "it needs JDK 21",
     "test_the_jar_is_a_module_that_one_flag_gives_native_access": "it needs JDK 24",
 }

@@ -12,7 +12,7 @@ import environments
 import pytest
 from support import BUILD, ROOT, run
 
-pytestmark = pytest.mark.integration
+pytestmark = [pytest.mark.integration, pytest.mark.xdist_group("macos")]  # one build folder
 
 HOME = BUILD / "macos"
 CORE = "libflow.1.dylib"

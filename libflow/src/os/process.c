@@ -126,6 +126,9 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, short *flags,
 
 static int spawn(const struct os_command *command, char *const *environment, const int ends[ENDS],
                  pid_t *pid) {
+    /* posix_spawn may report a failed exec only as the status 127, as it does under qemu. */
+    if (*command->arguments[0] == '/' && access(command->arguments[0], X_OK) != 0)
+        return errno;
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);

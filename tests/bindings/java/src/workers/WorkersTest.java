@@ -76,7 +76,8 @@ class WorkersTest extends StreamTest {
   void aCrashIsAnException() {
     try (Python python = Python.builder().workers(1).onEvent(event -> {}).start()) {
       // This test's own standard error must stay empty.
-      python.call("builtins:exec", "import faulthandler; faulthandler.disable()", Map.of());
+      python.call(
+          "builtins:exec", "import os; os.dup2(os.open(os.devnull, os.O_WRONLY), 2)", Map.of());
       assertError(
           WorkerLostException.class,
           "SIGSEGV",
