@@ -63,6 +63,19 @@ def test_writes_need_no_transaction(imitate, committed, product):
     assert (caught.value.rows_written, committed()) == (None, [1, 2, 3, 4])
 
 
+def test_a_cancel_that_fails_in_the_driver_stops_neither_a_rollback_nor_a_close(imitate, committed):
+    db, many = imitate("Brittle"), "select * from system_range(1, 100000)"
+    with pytest.raises(ZeroDivisionError), db.transaction():
+        db.execute(ADD, 1)
+        next(reader := db.query(many).reader())
+        raise ZeroDivisionError
+    assert (column(db.query("select * from t")), committed()) == ([], [])
+    reader.close()
+    with db.query(many).reader() as reader:
+        next(reader)
+        db.close()
+
+
 def test_a_database_with_no_transactions_refuses_one(imitate):
     with pytest.raises(jdbc.NotSupportedError, match="has no transactions"):
         imitate("Apache Hive").transaction().__enter__()

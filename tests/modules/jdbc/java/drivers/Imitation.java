@@ -57,6 +57,7 @@ public final class Imitation {
       case "Snowflake" -> snowflake(call);
       case "Oracle" -> oracle(call);
       case "Forgetful" -> rollingBackOnErrors(call);
+      case "Brittle" -> failingToCancel(call);
       default -> minimal(call);
     };
   }
@@ -115,6 +116,14 @@ public final class Imitation {
       hasRolledBack = true;
       throw new SQLException("Conversion failed", "S0001", 245);
     }
+  }
+
+  /** MySQL's driver does this if the statement is being closed. */
+  private Object failingToCancel(Call call) throws Throwable {
+    if (call.name.equals("cancel")) {
+      throw new NullPointerException("this.session is null");
+    }
+    return call.real.call();
   }
 
   private Object snowflake(Call call) throws Throwable {

@@ -254,8 +254,8 @@ final class SharedConnection {
       if (running != null && (user == null || user == runningFor)) {
         extensions.cancel(running);
       }
-    } catch (SQLException unsupportedOrOver) {
-      // Then the step ends in its own time.
+    } catch (SQLException | RuntimeException unsupportedOrOver) {
+      // Then the step ends in its own time. A statement that is being closed may throw anything.
     }
   }
 
