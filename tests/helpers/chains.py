@@ -181,10 +181,11 @@ def interrupt_run(stream, chance):
         if armed and armed.pop():
             raise KeyboardInterrupt
 
-    armed, items = [True], []
+    armed, items = [], []  # The timer of an earlier run may still ring.
     signal.signal(signal.SIGALRM, ring)
     try:
         try:
+            armed.append(True)
             signal.setitimer(signal.ITIMER_REAL, chance.uniform(1e-6, 2e-3))
             items.extend(stream)
         finally:

@@ -53,10 +53,22 @@ def script() -> tuple[str, str]:
     return (os.path.abspath(path), main.__package__ or "") if os.path.isfile(path) else ("", "")
 
 
+def import_packages(name: str) -> None:
+    """Import the packages around a module, outermost first, waiting for any other thread's import.
+
+    CPython locks the module first. If its package imports it meanwhile, as NumPy does, the two
+    threads would deadlock, so one of them gets a module that is half made.
+    """
+    if name not in sys.modules and (package := name.rpartition(".")[0]):
+        import_packages(package)
+        importlib.import_module(package)
+
+
 def import_module(name: str) -> ModuleType:
     if name in ("__main__", HostScript.NAME):
         return HostScript.load() if HostScript.path else sys.modules["__main__"]
     try:
+        import_packages(name)
         return importlib.import_module(name)
     except ModuleNotFoundError as missing:
         if missing.name != name.partition(".")[0]:

@@ -18,7 +18,7 @@ from .._runtime import hooks
 from .._runtime.exceptions import StreamError, is_interruption
 from . import tensors
 from .audiences import OTHER_PYTHON
-from .imports import import_module, importable_name
+from .imports import import_module, import_packages, importable_name
 from .objects import BasePublisher, if_imported, type_name
 
 TAG = 0x666C6F05
@@ -245,6 +245,7 @@ class Unpickler(pickle.Unpickler):
         try:
             if module in ("__main__", "__worker_main__"):
                 module = import_module(module).__name__
+            import_packages(module)
             return super().find_class(module, name)
         except (ImportError, AttributeError) as missing:
             raise UnpicklableError(

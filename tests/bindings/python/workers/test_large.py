@@ -7,6 +7,7 @@ import random
 import resource
 import signal
 import time
+import traceback
 from pathlib import Path
 
 import large_work
@@ -199,7 +200,10 @@ def test_under_random_deaths_every_large_item_is_and_stays_right(two):
         for (_, recorder), handle in zip(runs, handles, strict=True):
             assert handle.wait(DEADLINE), libflow.streams()
             (ending,) = recorder.endings
-            assert len(recorder.items) == 20 if ending == "complete" else "SIGKILL" in str(ending)
+            if ending == "complete":
+                assert len(recorder.items) == 20
+            else:
+                assert "SIGKILL" in str(ending), traceback.format_exception(ending)
             kept += [(frame, number) for number, frame in enumerate(recorder.items)]
             checked += len(recorder.items)
         assert all(itertools.starmap(is_frame, kept))
