@@ -36,17 +36,18 @@ def test_random_chains_keep_every_rule():
             jvm.call("java.lang.System#gc")
             print(seed, process.memory_info().rss >> 20, process.num_threads(), process.num_fds())
 
-        def is_clear():
+        def count_sources():
+            time.sleep(0.1)
             gc.collect()
             jvm.call("java.lang.System#gc")
-            return (
-                not sources and not jvm.call("hosts.Tricks#countUncollected") and count_pool() <= 4
-            )
+            return len(sources)
 
         def count_pool():
             return sum(thread.name == "libflow-pool" for thread in threading.enumerate())
 
-        wait_until(lambda: (time.sleep(0.1), is_clear())[1])
+        wait_until(lambda: count_sources() == 0)
+        wait_until(lambda: count_sources() + jvm.call("hosts.Tricks#countUncollected") == 0)
+        wait_until(lambda: count_pool() <= 4)
 
     output = python(scenario, seconds=SOAK_MINUTES * 60 + 3 * DEADLINE)
     print("seed, resident MiB, threads, descriptors", output, sep="\n")
