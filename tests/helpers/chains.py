@@ -226,3 +226,4 @@ def run_chain(seed):
     assert all(is_planted(error) or is_refusal(error) for error in reported), reported
     assert all(steps.cleanups == 1 or steps.steps == steps.cleanups == 0 for steps in generators)
     sources.update(generators)
+    reported.clear()  # The hook outlives this run, and a traceback would keep its source.
