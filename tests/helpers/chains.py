@@ -211,7 +211,8 @@ def refusing_threads(chance):
 
 def run_chain(seed):
     chance, generators, reported = random.Random(seed), [], []
-    libflow.set_error_hook(reported.append)
+    # The hook outlives this run, and a traceback would keep its source.
+    libflow.set_error_hook(lambda error: reported.append(f"{type(error).__name__}: {error}"))
     jvm.call("hosts.Tricks#keepReportedErrors")
     stream, count, fails = build_chain(chance, generators)
     trouble = chance.random()
@@ -226,4 +227,3 @@ def run_chain(seed):
     assert all(is_planted(error) or is_refusal(error) for error in reported), reported
     assert all(steps.cleanups == 1 or steps.steps == steps.cleanups == 0 for steps in generators)
     sources.update(generators)
-    reported.clear()  # The hook outlives this run, and a traceback would keep its source.

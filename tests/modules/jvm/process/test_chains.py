@@ -40,7 +40,7 @@ def test_random_chains_keep_every_rule():
             time.sleep(0.1)
             gc.collect()
             jvm.call("java.lang.System#gc")
-            return len(sources)
+            return len(list(sources))  # An interrupt in its callback leaves a dead entry.
 
         def count_pool():
             return sum(thread.name == "libflow-pool" for thread in threading.enumerate())
