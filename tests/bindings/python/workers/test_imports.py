@@ -10,14 +10,14 @@ from support import wait_until
 
 import libflow
 
-PACKAGE = """
+SLOW_PACKAGE = """
 import pathlib, time
 pathlib.Path(__file__).with_name("begun").touch()
 time.sleep(0.5)
 SETTING = 7
 from .inner import setting
 """
-MODULE = """
+INNER_MODULE = """
 from . import SETTING
 def setting():
     return SETTING
@@ -27,8 +27,8 @@ def setting():
 @pytest.fixture
 def package(tmp_path, monkeypatch):
     (folder := tmp_path / "outer/slow").mkdir(parents=True)
-    (folder / "__init__.py").write_text(PACKAGE)
-    (folder / "inner.py").write_text(MODULE)
+    (folder / "__init__.py").write_text(SLOW_PACKAGE)
+    (folder / "inner.py").write_text(INNER_MODULE)
     monkeypatch.syspath_prepend(tmp_path)
     yield folder
     for name in "outer", "outer.slow", "outer.slow.inner":
