@@ -329,8 +329,23 @@ TEST(the_end_of_a_thread_closes_what_it_still_guards) {
     flow_writer_finish(writers[0], NULL);
     flow_writer_close(writers[0]);
     expect_completion(readers[0]);
-    assert_int_equal(flow_reader_take(readers[1], NULL, 0, NULL, PATIENCE), FLOW_FAILED);
-    flow_reader_close(readers[1]);
+    expect_failure(readers[1], FLOW_CANCELLED, "thread");
+}
+
+static void *guard_a_port(void *port) { return flow_guard_new(FLOW_GUARD_PORT, port); }
+
+TEST(the_end_of_a_thread_cancels_the_sources_that_it_has_not_started) {
+    flow_port *port = flow_port_new();
+    flow_object *source = flow_object_lend(port, 1, "test:source");
+    flow_reader *early =
+        read_from(flow_port_publisher("early", source, NULL), NULL, FLOW_READ_AHEAD);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, guard_a_port, port), 0);
+    pthread_join(thread, NULL);
+
+    expect_failure(early, FLOW_CANCELLED, "thread");
+    expect_refusal(flow_port_publisher("late", source, NULL), FLOW_CANCELLED, "thread");
+    flow_object_release(source);
 }
 
 TEST(a_written_value_has_the_simplest_kind_and_null_is_refused) {
@@ -436,6 +451,7 @@ int main(void) {
         CASE(a_large_tensor_in_a_written_value_becomes_an_object_unless_it_is_malformed),
         CASE(a_doorbell_rings_once_for_each_run_of_events),
         CASE(the_end_of_a_thread_closes_what_it_still_guards),
+        CASE(the_end_of_a_thread_cancels_the_sources_that_it_has_not_started),
         CASE(a_written_value_has_the_simplest_kind_and_null_is_refused),
         CASE(a_call_gives_its_result_or_nothing),
         CASE(a_runtime_that_cannot_start_names_the_remedy),

@@ -128,7 +128,7 @@ impl Pump {
             let watch = Watch::new();
             let (writer, publisher) =
                 sys::Writer::open(watch.token()).map_err(|failure| Error::from_core(*failure))?;
-            // If its future has been dropped, so is the writer, which fails the stream.
+            // If its future has been dropped, so is the pump, which fails the stream.
             drop(sender.send(Self { writer, watch, count: 0, logs_late_errors }));
             Ok(publisher)
         });
@@ -191,6 +191,18 @@ impl Pump {
         ) && self.logs_late_errors
         {
             port::report(&origin);
+        }
+    }
+}
+
+/// A server drops a call and its source together when their client leaves. The stream fails with
+/// an error of the caller's own, since a worker does not log one of those after a cancel.
+impl Drop for Pump {
+    fn drop(&mut self) {
+        if matches!(self.writer.poll(), sys::OK | sys::TIMEOUT) {
+            self.logs_late_errors = false;
+            let reason = "the source was dropped before its end; keep its future running";
+            self.fail(Error::new(ErrorKind::Source, reason));
         }
     }
 }

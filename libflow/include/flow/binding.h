@@ -186,7 +186,8 @@ typedef enum flow_guarded {
 } flow_guarded;
 
 /** Closes `handle` if this thread ends before the guard is dismissed, as a terminated worker thread
- *  of Node.js does. The newest guard acts first. The result is NULL if there is no memory.
+ *  of Node.js does. The newest guard acts first. The unfinished streams of a writer or a port fail
+ *  with the code FLOW_CANCELLED. The result is NULL if there is no memory.
  *  Ownership: borrows until the thread ends, and then takes; new. Threads: any. */
 flow_guard *flow_guard_new(flow_guarded kind, void *handle);
 

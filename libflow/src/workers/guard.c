@@ -1,5 +1,6 @@
 /* Guards: handles that libflow closes when the thread that holds them ends. */
-#include "base.h"
+#include "source/lent.h"
+#include "value/error.h"
 
 #include <pthread.h>
 
@@ -9,6 +10,11 @@ struct flow_guard {
     void *handle;
 };
 
+/* A worker may meet this error just before the cancel of the call that it reads the source for.
+ * Since it is a cancellation, the worker does not log it as an error with nowhere to go. */
+static flow_error thread_ended =
+    STATIC_ERROR(FLOW_CANCELLED, "the thread that served this stream has ended");
+
 /* Each thread's value is the head of the ring of its guards, newest first. */
 static pthread_key_t key;
 static bool has_key;
@@ -16,13 +22,16 @@ static bool has_key;
 static void close_handle(flow_guarded kind, void *handle) {
     switch (kind) {
     case FLOW_GUARD_READER: flow_reader_close(handle); break;
-    case FLOW_GUARD_WRITER: flow_writer_close(handle); break;
+    case FLOW_GUARD_WRITER: writer_refuse(handle, &thread_ended); break;
     case FLOW_GUARD_OBJECT: flow_object_release(handle); break;
     case FLOW_GUARD_WORKERS:
         flow_publisher_release(flow_workers_shutdown(handle, 0));
         flow_object_release(handle);
         break;
-    case FLOW_GUARD_PORT: flow_port_close(handle); break;
+    case FLOW_GUARD_PORT:
+        lender_shut(handle, &thread_ended);
+        flow_port_close(handle);
+        break;
     }
 }
 

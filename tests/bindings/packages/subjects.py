@@ -1,6 +1,7 @@
 """What the scenarios call in a Python worker."""
 
 import asyncio
+import contextlib
 import datetime
 import decimal
 import itertools
@@ -103,6 +104,16 @@ def caught(items):
 
 def doubled(items):
     return (2 * item for item in items)
+
+
+def passes_on_late(items):
+    """Holds its input's error back until the reader has left."""
+    try:
+        yield from items
+    except Exception:
+        with contextlib.suppress(GeneratorExit):
+            yield from itertools.repeat("failed")
+        raise
 
 
 def scaled(number, factor, *, offset):

@@ -61,6 +61,7 @@ SCENARIOS = [
     ),
     ("feed", EVERY, {"items": [1, 2, 3], "steps": between(3, 3 + WINDOW)}),
     ("own_error", EVERY, {"seen": Matching("the disk is full"), "home": True}),
+    ("dropped_source", ["rust"], [Matching("dropped before its end; keep"), ["failed"]]),
     ("objects", EVERY, ["tiny greets you", "tiny", [11, 21, 31]]),
     ("many", EVERY, [2 * sum(range(300))] * 50),
     ("c", EVERY, [[0, 1], [0, 1]]),
@@ -272,6 +273,13 @@ def act(programs, language, tmp_path):
 def test_a_scenario(act, scenario, result):
     done = act(scenario)
     assert (json.loads(done.stdout), done.stderr) == (result, "")
+
+
+@pytest.mark.parametrize("language", ["node"])
+def test_no_worker_logs_the_error_of_a_caller_that_has_left(act, tmp_path):
+    support.run("javac", "-d", tmp_path, Path(__file__).with_name("Subjects.java"))
+    done = act("own_error_after_leaving", CLASSES=tmp_path)
+    assert (json.loads(done.stdout), done.stderr) == ([["failed"], ["failed"]], "")
 
 
 @pytest.mark.parametrize("language", EVERY)

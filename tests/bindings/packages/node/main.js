@@ -114,6 +114,19 @@ const scenarios = {
     return { seen: await pool.call("subjects:caught", [failing]), home };
   },
 
+  async own_error_after_leaving(pool) {
+    const jvm = await startJvm({ path: [process.env.LIBFLOW_JAR, process.env.CLASSES] });
+    const failing = () => {
+      throw new Error("the upload was aborted");
+    };
+    const items = [
+      await take(1, pool.publisher("subjects:passes_on_late", [failing])),
+      await take(1, jvm.publisher("Subjects#passesOnLate", [from(failing)])),
+    ];
+    await jvm.shutdown();
+    return items;
+  },
+
   async objects(pool) {
     const model = await pool.load("subjects:Model", ["tiny"]);
     return [

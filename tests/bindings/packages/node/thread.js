@@ -27,7 +27,7 @@ if (isMainThread) {
   function* endless() {
     for (let number = 0; ; number++) yield number;
   }
-  for await (const number of pool.publisher("subjects:doubled", [endless])) {
+  for await (const number of pool.publisher("subjects:passes_on_late", [endless])) {
     if (number === 1000) parentPort.postMessage(pid);
   }
 }

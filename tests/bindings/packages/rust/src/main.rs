@@ -119,6 +119,12 @@ fn run(scenario: &str, pool: &Pool) -> Result<Value> {
             let seen: String = subject("caught").stream_arg(failing()).call()?;
             json!({"seen": seen, "home": error.unwrap_err().source().unwrap().is::<io::Error>()})
         }
+        "dropped_source" => {
+            let dropped = || libflow::from_stream(stream::iter([1])).0;
+            let seen: String = subject("caught").stream_arg(dropped()).call()?;
+            let late = subject("passes_on_late").stream_arg(dropped()).publisher();
+            json!([seen, take::<String>(1, late)?])
+        }
         "panic" => {
             let panicking = libflow::from_iter((0..1).map(|_| -> i64 { panic!("out of range") }));
             subject("caught").stream_arg(panicking).call()?

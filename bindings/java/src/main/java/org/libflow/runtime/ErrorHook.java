@@ -4,6 +4,7 @@ import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
+import org.libflow.core.Core;
 
 /** Errors that have nowhere to go. Reporting one never throws. */
 public final class ErrorHook {
@@ -60,11 +61,24 @@ public final class ErrorHook {
       if (cause instanceof InterruptedException
           || cause.getClass() == InterruptedIOException.class
           || cause instanceof ClosedByInterruptException
-          || cause instanceof CancellationException) {
+          || cause instanceof CancellationException
+          || isCallersOwn(cause)) {
         return true;
       }
     }
     return false;
+  }
+
+  /** Whether it came from Node.js, Go or Rust, as that of an aborted upload does. */
+  private static boolean isCallersOwn(Throwable error) {
+    if (!(UpperLayers.get().unwrap(error) instanceof Ref original)) {
+      return false;
+    }
+    try (Ref.Held held = original.hold()) {
+      long[] fields = Core.errorGet(held.object());
+      Core.objectRelease(fields[4]);
+      return fields[5] != 0 && !Core.string(Core.objectType(fields[5])).matches("(python|java):.*");
+    }
   }
 
   public static Throwable causeOf(Throwable error) {
