@@ -192,6 +192,9 @@ TEST(what_cannot_be_copied_is_labelled_as_refused_and_the_stream_goes_on) {
     expect_labelled_start(OBJECT(opaque), refused);
     expect_labelled_start(DATA(FLOW_CBOR, "\xD8\x64\x1A\x7F\0\0\0"), refused);
     expect_labelled_start(DATA(FLOW_CBOR, "\xD8\x1B\x82\x64\x64\x61te\x60"), refused);
+    expect_labelled_start(DATA(FLOW_CBOR, "\xF7"), refused);
+    expect_labelled_start(DATA(FLOW_CBOR, "\xF3"), refused);
+    expect_labelled_start(DATA(FLOW_CBOR, "\xF8\x16"), refused);
     flow_object_release(opaque);
 }
 

@@ -3,7 +3,7 @@
 #include "value/error.h"
 #include <math.h>
 
-enum { FALSE_VALUE = 20, TRUE_VALUE = 21, NULL_BYTE = 0xF6 };
+enum { FALSE_VALUE = 20, TRUE_VALUE = 21, NULL_VALUE = 22, NULL_BYTE = 0xF6 };
 enum { ONE_BYTE = 24, EIGHT_BYTES = 27, INDEFINITE = 31, BREAK = 0xFF };
 
 static flow_error malformed = STATIC_ERROR(
@@ -168,6 +168,16 @@ static flow_error *copy_string(struct copy *copy, const uint8_t *start,
     return NULL;
 }
 
+static void rewrite_simple(struct copy *copy, const uint8_t *start, const struct cbor_head *head) {
+    bool is_known = head->width ? head->width > 1 /* a float */
+                                : head->value >= FALSE_VALUE && head->value <= NULL_VALUE;
+    if (is_known || !copy->rewriter->other_simple)
+        return;
+    copy_up_to(copy, start);
+    copy->rewriter->other_simple(copy->output, head->value);
+    copy->copied = copy->input.at;
+}
+
 static flow_error *copy_value(struct copy *copy, int depth) {
     struct cbor_input *input = &copy->input;
     const uint8_t *start = input->at;
@@ -181,6 +191,8 @@ static flow_error *copy_value(struct copy *copy, int depth) {
             return copy_object(copy);
         return rewrite_tag(copy, head.value) ? NULL : copy_value(copy, depth + 1);
     }
+    if (head.major == CBOR_SIMPLE)
+        rewrite_simple(copy, start, &head);
     if (head.major < CBOR_BYTES || head.major == CBOR_SIMPLE)
         return NULL;
     if (!head.is_indefinite && head.major <= CBOR_TEXT)

@@ -57,6 +57,8 @@ struct cbor_rewriter {
     const void *context;
     /* May be NULL. It gets each large string of bytes. */
     void (*large_bytes)(struct buffer *output, const void *data, size_t size, const void *context);
+    /* May be NULL. It replaces each simple value but false, true and null, such as `undefined`. */
+    void (*other_simple)(struct buffer *output, uint64_t number);
 };
 
 /* Writes a string of bytes, or lets the rewriter replace it. */

@@ -137,6 +137,13 @@ static void put_attachment(struct buffer *output, const void *data, size_t size,
     output->is_broken |= attachments->is_broken;
 }
 
+/* Some CBOR libraries would read `undefined` as null. */
+static void refuse_simple(struct buffer *output, uint64_t number) {
+    plain_begin_refusal(output, "CBOR's undefined, like its unassigned simple values, has no "
+                                "meaning here; send null in its place");
+    cbor_put_head(output, CBOR_UNSIGNED, number);
+}
+
 flow_error *plain_put_item(struct buffer *output, const flow_item *item) {
     static const struct cbor_rewriter rewriter = {put_object, plain_put_tag};
     return cbor_put_item(output, item, &rewriter);
@@ -147,6 +154,7 @@ flow_error *plain_put_labelled_item(struct buffer *output, const flow_item *item
     if (cbor_is_null(item))
         return item_validate(NULL);
     struct labelling labelling = {
-        {put_labelled_object, plain_put_labelled_tag, &labelling, put_attachment}, attachments};
+        {put_labelled_object, plain_put_labelled_tag, &labelling, put_attachment, refuse_simple},
+        attachments};
     return cbor_put_item(output, item, &labelling.rewriter);
 }

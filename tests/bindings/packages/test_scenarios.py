@@ -275,6 +275,19 @@ def test_a_scenario(act, scenario, result):
     assert (json.loads(done.stdout), done.stderr) == (result, "")
 
 
+@pytest.mark.parametrize("language", EVERY)
+def test_a_null_item_or_any_undefined_from_c_is_refused(act, tmp_path):
+    prefix, library = support.BUILD / "prefix", tmp_path / "raw.so"
+    flags = "-shared", "-fPIC", f"-I{prefix}/include", f"-L{prefix}/lib", "-lflow"
+    support.run("cc", Path(__file__).with_name("raw.c"), *flags, "-o", library)
+    assert json.loads(act("simple_values", RAW=library).stdout) == [
+        "no error, but [null]",
+        Matching("cannot be null"),
+        Matching("^item 0: .*undefined"),
+        Matching(r"^item 0, at \[0\]: .*undefined"),
+    ]
+
+
 @pytest.mark.parametrize("language", ["node"])
 def test_no_worker_logs_the_error_of_a_caller_that_has_left(act, tmp_path):
     support.run("javac", "-d", tmp_path, Path(__file__).with_name("Subjects.java"))

@@ -8,12 +8,7 @@ import { parseDuration, parseInstant } from "./time.js";
 const TAG_SELF_DESCRIBED = 55799;
 const TAG_ATTACHMENT = 0x666c6f00;
 const BREAK = Symbol("the end of a list or a map of indefinite length");
-const OPTIONS = {
-  allowBigInt: true,
-  allowIndefinite: true,
-  allowUndefined: false,
-  rejectInvalidUtf8: true,
-};
+const OPTIONS = { allowBigInt: true, allowIndefinite: true, rejectInvalidUtf8: true };
 const dtypeOfTag = new Map<number, Dtype>(
   Object.entries(DTYPES).map(([dtype, [, tag]]) => [tag, dtype as Dtype]),
 );

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"os"
 	"slices"
 	"strings"
 	"testing/iotest"
@@ -181,6 +182,17 @@ var valueScenarios = map[string]func(pool *flow.Pool) any{
 		}
 		reader := iotest.DataErrReader(bytes.NewReader(content))
 		return [][]int{must(flow.Call[[]int](ctx, pool, "value_subjects:digest", reader))}
+	},
+
+	"simple_values": func(*flow.Pool) any {
+		read := func(number, isInList int) string {
+			items, err := all[any](flow.Native(os.Getenv("RAW"), "simple_value", number, isInList))
+			if err != nil {
+				return err.Error()
+			}
+			return "no error, but " + string(must(json.Marshal(items[0])))
+		}
+		return []string{read(22, 1), read(22, 0), read(23, 0), read(23, 1)}
 	},
 
 	"bad_item": func(pool *flow.Pool) any {

@@ -110,6 +110,15 @@ export const valueScenarios = {
       ),
     ),
 
+  async simple_values() {
+    const read = (number, isInList) =>
+      messageOf(async () => {
+        const items = native(process.env.RAW, "simple_value", [number, isInList]);
+        for await (const item of items) return JSON.stringify(item);
+      });
+    return [await read(22, 1), await read(22, 0), await read(23, 0), await read(23, 1)];
+  },
+
   unknown_options: (pool) =>
     Promise.all(
       [

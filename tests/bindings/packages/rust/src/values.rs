@@ -259,6 +259,15 @@ pub fn run(scenario: &str, pool: &Pool) -> Result<Value> {
             let failure = items.pop().unwrap().unwrap_err().to_string();
             json!([items.into_iter().collect::<Result<Vec<_>>>()?, failure])
         }
+        "simple_values" => {
+            json!([(22, 1), (22, 0), (23, 0), (23, 1)].map(|(number, is_in_list)| {
+                let factory = libflow::native(&std::env::var("RAW").unwrap(), "simple_value");
+                // SAFETY: simple_value takes two int64_t.
+                let items = unsafe { factory.arg(number).arg(is_in_list).publisher() };
+                let first = items.iter::<Value>().next().unwrap();
+                first.map_or_else(|error| error.to_string(), |item| format!("no error, but {item}"))
+            }))
+        }
         "ignored_object" => json!(subject("with_opaque_extra").call::<Token>()?.token_id),
         "bad_argument" => {
             fn send(pool: &Pool, value: impl Serialize) -> String {
