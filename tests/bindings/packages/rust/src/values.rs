@@ -261,7 +261,7 @@ pub fn run(scenario: &str, pool: &Pool) -> Result<Value> {
         }
         "simple_values" => {
             json!([(22, 1), (22, 0), (23, 0), (23, 1)].map(|(number, is_in_list)| {
-                let factory = libflow::native(&std::env::var("RAW").unwrap(), "simple_value");
+                let factory = libflow::native(std::env::var("RAW").unwrap(), "simple_value");
                 // SAFETY: simple_value takes two int64_t.
                 let items = unsafe { factory.arg(number).arg(is_in_list).publisher() };
                 let first = items.iter::<Value>().next().unwrap();

@@ -11,6 +11,7 @@ import org.libflow.reflect.Types;
 import org.libflow.runtime.Ref;
 import org.libflow.runtime.UpperLayers;
 import org.libflow.streams.BlockingReader;
+import org.libflow.values.Errors;
 import org.libflow.values.TensorData;
 import org.libflow.values.Wrappers.CorePublisher;
 import org.libflow.values.Wrappers.Foreign;
@@ -80,6 +81,13 @@ final class Assembly extends UpperLayers {
       case Core.ESHUTDOWN -> new ShutdownException(message).initCause(cause);
       default -> new StreamException(message).initCause(cause);
     };
+  }
+
+  @Override
+  public boolean isOfOtherRuntime(Throwable error) {
+    return error instanceof PythonException exception
+        && exception.origin != null
+        && !Errors.originTypeOf(exception.origin).matches("(python|java):.*");
   }
 
   @Override

@@ -4,7 +4,6 @@ import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
-import org.libflow.core.Core;
 
 /** Errors that have nowhere to go. Reporting one never throws. */
 public final class ErrorHook {
@@ -37,12 +36,12 @@ public final class ErrorHook {
     }
   }
 
-  /** Reports a source's late error, unless the cancel itself caused it. */
+  /** Reports a source's late error, unless the cancel caused it or it is the caller's own. */
   public static void reportAfterCancel(Throwable error) {
     try {
-      if (isCausedByCancel(error)) {
+      if (isExpected(error)) {
         for (Throwable fromCleanUp : error.getSuppressed()) {
-          if (!isCausedByCancel(fromCleanUp)) {
+          if (!isExpected(fromCleanUp)) {
             report(fromCleanUp);
           }
         }
@@ -54,7 +53,7 @@ public final class ErrorHook {
     report(error);
   }
 
-  private static boolean isCausedByCancel(Throwable error) {
+  private static boolean isExpected(Throwable error) {
     Throwable cause = error;
     for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = causeOf(cause)) {
       // A timeout is an InterruptedIOException too, but no interrupt causes one.
@@ -62,23 +61,11 @@ public final class ErrorHook {
           || cause.getClass() == InterruptedIOException.class
           || cause instanceof ClosedByInterruptException
           || cause instanceof CancellationException
-          || isCallersOwn(cause)) {
+          || UpperLayers.get().isOfOtherRuntime(cause)) {
         return true;
       }
     }
     return false;
-  }
-
-  /** Whether it came from Node.js, Go or Rust, as that of an aborted upload does. */
-  private static boolean isCallersOwn(Throwable error) {
-    if (!(UpperLayers.get().unwrap(error) instanceof Ref original)) {
-      return false;
-    }
-    try (Ref.Held held = original.hold()) {
-      long[] fields = Core.errorGet(held.object());
-      Core.objectRelease(fields[4]);
-      return fields[5] != 0 && !Core.string(Core.objectType(fields[5])).matches("(python|java):.*");
-    }
   }
 
   public static Throwable causeOf(Throwable error) {

@@ -49,6 +49,9 @@ public abstract class UpperLayers {
   /** The public exception for a status of the core that no class of the JDK stands for. */
   public abstract Throwable nativeError(int code, String message, Throwable cause, long error);
 
+  /** Whether it was raised in Node.js, Go or Rust, as that of an aborted upload is. */
+  public abstract boolean isOfOtherRuntime(Throwable error);
+
   /** The text of a Python path, or null. */
   public abstract String pathOf(Object value);
 

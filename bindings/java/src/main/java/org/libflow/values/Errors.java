@@ -88,6 +88,15 @@ public final class Errors {
     return (int) fields[0];
   }
 
+  /** The type of the exception that {@code error} stands for, as "runtime:class". */
+  public static String originTypeOf(Ref error) {
+    try (Ref.Held held = error.hold()) {
+      long[] fields = Core.errorGet(held.object());
+      Core.objectRelease(fields[4]);
+      return Core.string(Core.objectType(fields[5]));
+    }
+  }
+
   public static Throwable fromCore(Ref.Held error) {
     return fromCore(error.object(), MAX_CAUSES);
   }
