@@ -47,6 +47,7 @@ def test_a_handlers_exception_reaches_a_sender():
             raise alarm
 
         signal.signal(signal.SIGALRM, ring)
+        list(libflow.publisher([]))  # starts the pool, as Thread.start mishandles such an exception
         channel = libflow.channel(overflow="drop_oldest")
         for turn in range(100):
             alarm = KeyError()
