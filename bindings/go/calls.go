@@ -55,8 +55,8 @@ func Native(library, symbol string, arguments ...any) Publisher {
 	if err = errors.Join(err, refuseNUL(library, symbol)); err != nil {
 		return failed(err)
 	}
-	return Publisher{make: func() (uintptr, error) {
-		return withItems(prepared, func(items []item) (uintptr, error) {
+	return Publisher{make: func(consumer *reader) (uintptr, error) {
+		return withItems(consumer, prepared, func(items []item) (uintptr, error) {
 			return orError(func(err *uintptr) uintptr {
 				return c.native(library, symbol, items, uintptr(len(items)), err)
 			})
@@ -107,14 +107,14 @@ func (h *handle) release() {
 }
 
 // publisherOf makes a publisher from the object, which is borrowed for each run.
-func (h *handle) publisherOf(make func(object uintptr) (uintptr, error)) Publisher {
-	return Publisher{make: func() (uintptr, error) {
+func (h *handle) publisherOf(make func(object uintptr, consumer *reader) (uintptr, error)) Publisher {
+	return Publisher{make: func(consumer *reader) (uintptr, error) {
 		object, err := h.retain()
 		if err != nil {
 			return 0, err
 		}
 		defer c.objectRelease(object)
-		return make(object)
+		return make(object, consumer)
 	}}
 }
 
@@ -136,8 +136,8 @@ func (r receiver) invoke(operation operation, name string, arguments []any) Publ
 	if err = errors.Join(err, refuseNUL(name)); err != nil {
 		return failed(err)
 	}
-	call := r.publisherOf(func(object uintptr) (uintptr, error) {
-		return withItems(prepared, func(items []item) (uintptr, error) {
+	call := r.publisherOf(func(object uintptr, consumer *reader) (uintptr, error) {
+		return withItems(consumer, prepared, func(items []item) (uintptr, error) {
 			count := len(items) - 1
 			return r.limiter.apply(c.invoke(object, operation, name, items, uintptr(count), &items[count])), nil
 		})
@@ -168,11 +168,11 @@ type argument struct {
 }
 
 // retain returns a new flow_object for a stream or an object.
-func (a argument) retain() (uintptr, error) {
+func (a argument) retain(consumer *reader) (uintptr, error) {
 	if a.object != nil {
 		return a.object.retain()
 	}
-	publisher, err := a.stream.open()
+	publisher, err := a.stream.open(consumer)
 	if err != nil {
 		return 0, err
 	}
@@ -202,14 +202,14 @@ func prepare(values []any) ([]argument, error) {
 	return prepared, nil
 }
 
-func withItems(arguments []argument, use func([]item) (uintptr, error)) (uintptr, error) {
+func withItems(consumer *reader, arguments []argument, use func([]item) (uintptr, error)) (uintptr, error) {
 	items := make([]item, len(arguments))
 	for i, each := range arguments {
 		if each.encoded != nil {
 			items[i] = item{kind: kindCBOR, data: unsafe.SliceData(each.encoded), size: uintptr(len(each.encoded))}
 			continue
 		}
-		object, err := each.retain()
+		object, err := each.retain(consumer)
 		if err != nil {
 			return 0, err
 		}

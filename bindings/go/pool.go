@@ -95,7 +95,7 @@ func start(ctx context.Context, runtime func(*runtimeOptions, *uintptr) uintptr,
 	}
 	pool := &Pool{receiver{&handle{object: object}, adoptLimiter(c.limiterNew(0, Unlimited, Unlimited))}}
 	go watchEvents(c.workersEvents(object), o.OnEvent)
-	ready := pool.publisherOf(func(workers uintptr) (uintptr, error) { return c.workersReady(workers), nil })
+	ready := pool.publisherOf(func(workers uintptr, _ *reader) (uintptr, error) { return c.workersReady(workers), nil })
 	if err := await(ctx, ready); err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
@@ -137,7 +137,7 @@ func (p *Pool) Close() error {
 }
 
 func (p *Pool) stop(ctx context.Context, grace int64) error {
-	err := await(ctx, p.publisherOf(func(workers uintptr) (uintptr, error) {
+	err := await(ctx, p.publisherOf(func(workers uintptr, _ *reader) (uintptr, error) {
 		return c.workersShutdown(workers, grace), nil
 	}))
 	if errors.Is(err, ErrClosed) {

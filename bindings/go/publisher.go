@@ -10,23 +10,24 @@ import (
 
 // A Publisher is a stream that runs afresh for each [Read]. It may also be an argument of a call.
 type Publisher struct {
-	// make gives a new flow_publisher, so that nothing is held between runs.
-	make     func() (uintptr, error)
+	// make gives a new flow_publisher, so that nothing is held between runs. The run is for that
+	// reader, which is nil if it is not Go's.
+	make     func(*reader) (uintptr, error)
 	isReader bool // it is from FromReader
 }
 
 func failed(err error) Publisher {
-	return Publisher{make: func() (uintptr, error) { return 0, err }}
+	return Publisher{make: func(*reader) (uintptr, error) { return 0, err }}
 }
 
-func (p Publisher) open() (uintptr, error) {
+func (p Publisher) open(consumer *reader) (uintptr, error) {
 	if p.make == nil {
 		return 0, errors.New("the zero Publisher has no source")
 	}
 	if err := load(); err != nil {
 		return 0, err
 	}
-	return p.make()
+	return p.make(consumer)
 }
 
 // Window returns the same stream, at most so many items and bytes ahead of its reader.
@@ -45,8 +46,8 @@ func (p Publisher) Timeout(limit time.Duration) Publisher {
 
 // through adds one of the core's stages, which takes its upstream.
 func (p Publisher) through(stage func(upstream uintptr) uintptr) Publisher {
-	return Publisher{make: func() (uintptr, error) {
-		upstream, err := p.open()
+	return Publisher{make: func(consumer *reader) (uintptr, error) {
+		upstream, err := p.open(consumer)
 		if err != nil {
 			return 0, err
 		}
@@ -61,7 +62,7 @@ func Adopt(publisher unsafe.Pointer) Publisher {
 	}
 	held := &struct{ publisher unsafe.Pointer }{publisher}
 	runtime.AddCleanup(held, c.publisherRelease, uintptr(publisher))
-	return Publisher{make: func() (uintptr, error) {
+	return Publisher{make: func(*reader) (uintptr, error) {
 		defer runtime.KeepAlive(held)
 		return c.publisherRetain(uintptr(held.publisher)), nil
 	}}
@@ -69,6 +70,6 @@ func Adopt(publisher unsafe.Pointer) Publisher {
 
 // Export returns a new flow_publisher for C, as a Go library gives one to a runtime that calls it.
 func (p Publisher) Export() (unsafe.Pointer, error) {
-	publisher, err := p.open()
+	publisher, err := p.open(nil)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&publisher)), err
 }

@@ -62,15 +62,16 @@ type reader struct {
 	pointer   uintptr
 	readable  watch
 	stop      func() bool
-	cancelled chan struct{}
-	err       error // why await was false, unless the stream completed
+	cancelled chan struct{} // closed once the stream is cancelled, by ctx or by close
+	err       error         // why await was false, unless the stream completed
 }
 
 func openReader(ctx context.Context, publisher Publisher) (*reader, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	source, err := publisher.open()
+	r := &reader{ctx: ctx, cancelled: make(chan struct{})}
+	source, err := publisher.open(r)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func openReader(ctx context.Context, publisher Publisher) (*reader, error) {
 	if code := c.readerOpen(source, nil, readAhead, &pointer); code != statusOK {
 		return nil, &Error{Code: int(code), Message: c.statusText(code)}
 	}
-	r := &reader{ctx: ctx, pointer: pointer, cancelled: make(chan struct{})}
+	r.pointer = pointer
 	r.readable = newWatch(c.readerWatch, pointer)
 	r.stop = context.AfterFunc(ctx, func() {
 		c.readerCancel(pointer)
@@ -102,8 +103,17 @@ func (r *reader) await(take func() status) bool {
 	return code == statusOK
 }
 
+// awaitCancel waits, if ctx is done, until the core has heard of that.
+func (r *reader) awaitCancel() {
+	if r.ctx.Err() != nil {
+		<-r.cancelled
+	}
+}
+
 func (r *reader) close() {
-	if !r.stop() {
+	if r.stop() {
+		defer close(r.cancelled)
+	} else {
 		<-r.cancelled // which uses the pointer
 	}
 	r.readable.close()

@@ -16,8 +16,8 @@ import (
 // send returns when the next item is wanted, and must not be called concurrently, or after run has
 // returned. When the reader leaves, ctx is cancelled, and send returns its error.
 func Produce[T any](run func(ctx context.Context, send func(T) error) error) Publisher {
-	return Publisher{make: func() (uintptr, error) {
-		source := lend(nil, "source", func(subscription event) { go serve(subscription.writer, run) })
+	return Publisher{make: func(consumer *reader) (uintptr, error) {
+		source := lend(nil, "source", func(subscription event) { go serve(subscription.writer, consumer, run) })
 		defer c.objectRelease(source)
 		return c.portPublisher("a Go source", source, nil), nil
 	}}
@@ -65,7 +65,7 @@ func FromReader(reader io.Reader) Publisher {
 
 const chunkSize = 256 << 10
 
-func serve[T any](pointer uintptr, run func(context.Context, func(T) error) error) {
+func serve[T any](pointer uintptr, consumer *reader, run func(context.Context, func(T) error) error) {
 	w := openWriter(pointer)
 	err := errors.New("the source's goroutine has exited")
 	defer func() {
@@ -76,6 +76,9 @@ func serve[T any](pointer uintptr, run func(context.Context, func(T) error) erro
 	}()
 	if err = w.awaitDemand(); err == nil {
 		err = run(w.ctx, func(value T) error { return w.send(value) })
+	}
+	if err == nil && consumer != nil {
+		consumer.awaitCancel() // The source may have stopped early for the same context.
 	}
 }
 

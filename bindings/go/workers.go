@@ -71,7 +71,7 @@ const (
 //
 // If a replacement cannot start or load, or if ctx ends, the remaining workers go on as they are.
 func (p *Pool) Restart(ctx context.Context, grace time.Duration, order RestartOrder) error {
-	return await(ctx, p.publisherOf(func(workers uintptr) (uintptr, error) {
+	return await(ctx, p.publisherOf(func(workers uintptr, _ *reader) (uintptr, error) {
 		return c.workersRestart(workers, max(int64(grace), 0), order), nil
 	}))
 }
@@ -87,7 +87,7 @@ func watchEvents(events uintptr, onEvent func(Event)) {
 	if onEvent == nil {
 		onEvent = logTrouble
 	}
-	for event, err := range Read[Event](context.Background(), Publisher{make: func() (uintptr, error) { return events, nil }}) {
+	for event, err := range Read[Event](context.Background(), Publisher{make: func(*reader) (uintptr, error) { return events, nil }}) {
 		if err == nil {
 			onEvent(event)
 		}

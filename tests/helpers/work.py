@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import libflow
@@ -55,6 +56,32 @@ def doubled(items):
 def appear(path):
     while not os.path.exists(path):
         time.sleep(0.001)
+
+
+def store(report, items, gate=None):
+    """Makes the file `report` as it begins, and writes there how its input ended."""
+    Path(report).touch()
+    if gate:
+        appear(gate)
+    try:
+        ending = f"committed {list(items)}"
+    except Exception as error:
+        ending = type(error).__name__
+    with open(report, "a") as file:
+        file.write(ending)
+
+
+def store_on_a_thread(report, items):
+    with ThreadPoolExecutor(1) as executor:
+        executor.submit(store, report, items).result()
+
+
+class Upload:
+    def __init__(self, items):
+        self.reader = items.reader()
+
+    def rest(self):
+        return list(self.reader)
 
 
 def held_up_at(number, slow, gate):

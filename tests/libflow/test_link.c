@@ -49,6 +49,67 @@ TEST(a_publisher_crosses_back_with_its_window_and_its_error) {
     flow_object_release(box);
 }
 
+/* Returns once the far end has read the first item of its argument. */
+static flow_reader *start_upload(flow_writer **upload) {
+    flow_publisher *items;
+    assert_int_equal(flow_pipe_new("upload", upload, &items), FLOW_OK);
+    flow_object *box = flow_publisher_box(items);
+    flow_reader *call = read_from(call_of(root, "drain", &box, 1), NULL, FLOW_READ_AHEAD);
+    flow_object_release(box);
+    int64_t before = service_steps;
+    write_integers(*upload, 0, 1);
+    AWAIT(service_steps > before);
+    return call;
+}
+
+TEST(a_cancel_of_a_call_reaches_both_ends_of_its_stalled_argument) {
+    flow_writer *upload;
+    flow_reader_close(start_upload(&upload));
+    AWAIT(service_failed_inputs == 1);
+    assert_int_equal(flow_writer_wait(upload, 0), FLOW_CANCELLED);
+    flow_writer_close(upload);
+}
+
+struct upload {
+    flow_writer *writer;
+    flow_reader *call;
+    atomic_bool is_cut;
+};
+
+static void cut_short(void *argument) {
+    struct upload *upload = argument;
+    flow_reader_cancel(upload->call);
+    flow_writer_finish(upload->writer, NULL);
+    upload->is_cut = true;
+}
+
+/* The link releases the tensor between two takes, so it finds the end before the cancel's event. */
+static void cut_short_while_the_link_reads(struct upload *upload) {
+    flow_object *owner = flow_object_new("test:owner", upload, 0, cut_short), *tensor;
+    flow_tensor_new(&(flow_tensor){"a", 1, (int64_t[]){1}, 1, FLOW_DTYPE_UINT8}, owner, &tensor);
+    flow_object_release(owner);
+    assert_int_equal(flow_writer_write(upload->writer, OBJECT(tensor)), FLOW_OK);
+    flow_object_release(tensor);
+}
+
+TEST(an_argument_is_whole_only_if_it_ends_before_its_call_is_cancelled) {
+    flow_writer *upload;
+    flow_reader *call = start_upload(&upload);
+    complete_and_close(upload);
+    AWAIT(service_whole_inputs == 1);
+    flow_reader_close(call);
+
+    for (int64_t round = 1; round <= rounds(50, 5000); round++) {
+        struct upload cut = {0};
+        cut.call = start_upload(&cut.writer);
+        cut_short_while_the_link_reads(&cut);
+        AWAIT(cut.is_cut && service_whole_inputs + service_failed_inputs > round);
+        flow_writer_close(cut.writer);
+        flow_reader_close(cut.call);
+    }
+    assert_int_equal(service_whole_inputs, 1);
+}
+
 TEST(objects_come_home_and_buffers_are_copied) {
     flow_object *objects[] = {tracked_object(5), flow_publisher_box(flow_empty()), NULL,
                               sample_batch()};
@@ -257,6 +318,8 @@ int main(void) {
         LINKED(demand_is_exact_and_cancel_cleans_up),
         LINKED(one_window_spans_both_ends),
         LINKED(a_publisher_crosses_back_with_its_window_and_its_error),
+        LINKED(a_cancel_of_a_call_reaches_both_ends_of_its_stalled_argument),
+        LINKED(an_argument_is_whole_only_if_it_ends_before_its_call_is_cancelled),
         LINKED(objects_come_home_and_buffers_are_copied),
         LINKED(an_error_arrives_whole),
         LINKED(a_pickle_is_copied_and_an_error_keeps_its_pickle_and_its_kind_of_rejection),

@@ -5,6 +5,7 @@
 struct export {
     struct table_entry entry;
     flow_object *object;
+    uint64_t call_id; /* of the stream whose call it was sent with; or else 0 */
 };
 
 int64_t exports_add(struct link *link, flow_object *object) {
@@ -26,6 +27,17 @@ static void free_export(struct export *export) {
 flow_object *exports_find(struct link *link, uint64_t id) {
     const struct export *export = table_find(&link->exports, id);
     return export ? export->object : NULL;
+}
+
+void exports_set_call(struct link *link, uint64_t id, uint64_t call_id) {
+    struct export *export = table_find(&link->exports, id);
+    if (export)
+        export->call_id = call_id;
+}
+
+uint64_t exports_call_of(struct link *link, uint64_t id) {
+    const struct export *export = table_find(&link->exports, id);
+    return export ? export->call_id : 0;
 }
 
 bool exports_release(struct link *link, uint64_t id) {

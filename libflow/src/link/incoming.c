@@ -14,6 +14,7 @@ struct incoming {
     bool is_counted_off;
     struct node in_cancelled;
     int64_t cancel_time;
+    struct node arguments; /* the outgoing streams that the peer reads for this call */
 };
 
 static struct incoming *cancelled_at(const struct node *node) {
@@ -30,6 +31,7 @@ static void count_off(struct link *link, struct incoming *stream) {
 static void free_stream(struct link *link, struct incoming *stream) {
     count_off(link, stream);
     ring_remove(&stream->in_cancelled);
+    ring_remove(&stream->arguments);
     flow_writer_close(stream->writer);
     free(stream);
 }
@@ -70,6 +72,8 @@ static void update(struct link *link, struct incoming *stream) {
     if (is_cancelled && ring_alone(&stream->in_cancelled)) {
         stream->cancel_time = os_now();
         ring_before(&link->cancelled, &stream->in_cancelled);
+        FOR_EACH_NODE (argument, &stream->arguments)
+            outgoing_cancel_argument(link, argument);
         link_wake(link);
     }
     if (stream->unsent && !(is_cancelled && withdraw_call(link, stream)))
@@ -123,7 +127,10 @@ void incoming_start(struct link *link, const flow_event *subscribe) {
     notifier_bind_port(&pipe->demand, link->port, FLOW_EVENT_DEMAND, stream->entry.id);
     stream->writer = writer;
     ring_init(&stream->in_cancelled);
+    ring_init(&stream->arguments);
     stream->last_export = link->last_export;
+    for (uint64_t id = stream->exports_before; id < stream->last_export;)
+        exports_set_call(link, ++id, stream->entry.id);
     stream->unsent = frames_send_call(link, stream->entry.id);
     lent_forget_call(writer);
     update(link, stream);
@@ -133,6 +140,14 @@ void incoming_update(struct link *link, uint64_t id) {
     struct incoming *stream = table_find(&link->incoming, id);
     if (stream)
         update(link, stream);
+}
+
+void incoming_add_argument(struct link *link, uint64_t id, struct node *argument) {
+    struct incoming *stream = table_find(&link->incoming, id);
+    if (stream && ring_alone(&stream->in_cancelled))
+        ring_before(&stream->arguments, argument);
+    else if (stream)
+        outgoing_cancel_argument(link, argument);
 }
 
 void incoming_resume(struct link *link, uint64_t id) {

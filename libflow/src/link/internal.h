@@ -257,6 +257,11 @@ int64_t exports_add(struct link *link, flow_object *object);
 
 /* Borrowed, or NULL. */
 flow_object *exports_find(struct link *link, uint64_t id);
+
+/* The incoming stream whose call the export was sent with, or 0. */
+void exports_set_call(struct link *link, uint64_t id, uint64_t call_id);
+uint64_t exports_call_of(struct link *link, uint64_t id);
+
 bool exports_release(struct link *link, uint64_t id);
 void exports_close(struct link *link);
 
@@ -294,6 +299,10 @@ void incoming_handle(struct link *link, enum message_type type, uint64_t id, str
 void incoming_fail(struct link *link, uint64_t id, flow_error *error);
 void incoming_close(struct link *link, flow_error *reason);
 
+/* Lists an outgoing stream as a run of one of this call's arguments, so that the call's cancel
+ * reaches it. It does nothing once the call has cleaned up. */
+void incoming_add_argument(struct link *link, uint64_t id, struct node *argument);
+
 /* ---- outgoing.c: streams whose source is here ---- */
 
 void outgoing_note_event(struct link *link, const flow_event *event);
@@ -302,5 +311,8 @@ void outgoing_handle(struct link *link, enum message_type type, uint64_t id, str
 void outgoing_refuse(struct link *link, uint64_t id, flow_error *error);
 void outgoing_take_turns(struct link *link);
 void outgoing_close(struct link *link);
+
+/* For a node of incoming_add_argument. The peer sees the stream fail. */
+void outgoing_cancel_argument(struct link *link, struct node *argument);
 
 #endif

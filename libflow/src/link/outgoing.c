@@ -18,6 +18,8 @@ struct outgoing {
     bool is_blocked;     /* a long message is going out */
     bool is_clean;
     struct node in_turns;
+    uint64_t call_id; /* of the call whose argument it is; or else 0 */
+    struct node in_arguments;
 };
 
 /* Tells the link that a source has cleaned up, which may be after the link has closed. */
@@ -51,6 +53,7 @@ static void close_reader(struct outgoing *stream) {
 
 static void free_stream(struct outgoing *stream) {
     ring_remove(&stream->in_turns);
+    ring_remove(&stream->in_arguments);
     close_reader(stream);
     flow_error_release(stream->refusal);
     free(stream);
@@ -87,6 +90,8 @@ static flow_status draft_items(struct link *link, struct outgoing *stream) {
 }
 
 static void send_end(struct link *link, struct outgoing *stream) {
+    /* If its call's cancel has cut it short, that must be noticed first, or it would seem whole. */
+    incoming_update(link, stream->call_id);
     const flow_error *stop = atomic_load(&pipe_of_reader(stream->reader)->stop);
     if (link_is_worker(link) && stop && stop->info.code == FLOW_EEXITING) {
         frames_send(link, EXIT, 0); /* the host will say how this process ended */
@@ -149,6 +154,12 @@ void outgoing_resume(struct link *link, uint64_t id) {
     }
 }
 
+void outgoing_cancel_argument(struct link *link, struct node *argument) {
+    struct outgoing *stream = CONTAINER_OF(argument, struct outgoing, in_arguments);
+    flow_reader_cancel(stream->reader);
+    queue_turn(link, stream);
+}
+
 /* ---- Receiving ---- */
 
 static bool open_reader(struct link *link, struct outgoing *stream, flow_publisher *publisher,
@@ -174,17 +185,21 @@ static bool open_reader(struct link *link, struct outgoing *stream, flow_publish
 }
 
 static bool start_stream(struct link *link, uint64_t id, flow_publisher *publisher,
-                         flow_window window) {
+                         flow_window window, uint64_t call_id) {
     struct outgoing *stream = calloc(1, sizeof *stream);
     if (stream)
-        stream->entry.id = id;
+        *stream = (struct outgoing){{id}, .call_id = call_id};
     if (!stream || !table_add(&link->outgoing, &stream->entry)) {
         free(stream);
         return false;
     }
     ring_init(&stream->in_turns);
+    ring_init(&stream->in_arguments);
     queue_turn(link, stream);
-    return open_reader(link, stream, publisher, window);
+    if (!open_reader(link, stream, publisher, window))
+        return false;
+    incoming_add_argument(link, call_id, &stream->in_arguments);
+    return true;
 }
 
 static flow_object *get_context(struct link *link, struct cursor *body) {
@@ -206,13 +221,14 @@ void outgoing_refuse(struct link *link, uint64_t id, flow_error *error) {
         return;
     }
     flow_publisher *failure = flow_failed(error);
-    link_require_memory(link, start_stream(link, id, failure, DEFAULT_WINDOW));
+    link_require_memory(link, start_stream(link, id, failure, DEFAULT_WINDOW, 0));
     flow_publisher_release(failure);
 }
 
 static void subscribe(struct link *link, uint64_t id, struct cursor *body,
                       const struct received *call) {
-    flow_object *source = exports_find(link, (uint64_t)get_number(body));
+    uint64_t source_id = (uint64_t)get_number(body);
+    flow_object *source = exports_find(link, source_id);
     const char *name = get_text(body);
     flow_window window = {.items = get_count(body, INT64_MAX)};
     window.bytes = get_count(body, INT64_MAX);
@@ -225,8 +241,9 @@ static void subscribe(struct link *link, uint64_t id, struct cursor *body,
         flow_publisher *publisher =
             boxed ? flow_publisher_retain(boxed)
                   : flow_port_publisher(name, source, call ? &call->item : NULL);
+        uint64_t call_id = boxed ? exports_call_of(link, source_id) : 0;
         flow_context_set(context);
-        link_require_memory(link, start_stream(link, id, publisher, window));
+        link_require_memory(link, start_stream(link, id, publisher, window, call_id));
         flow_context_set(NULL);
         flow_publisher_release(publisher);
     }

@@ -6,12 +6,14 @@ import datetime
 import decimal
 import itertools
 import os
+import queue
 import signal
 import threading
 import time
 
 steps = 0
 stopped = threading.Event()
+endings = queue.SimpleQueue()
 
 
 def counting():
@@ -100,6 +102,14 @@ def caught(items):
         list(items)
     except Exception as error:
         return str(error)
+
+
+def store(items):
+    endings.put(caught(items) or "committed")
+
+
+def next_ending():
+    return endings.get(timeout=60)
 
 
 def doubled(items):

@@ -61,6 +61,8 @@ SCENARIOS = [
     ),
     ("feed", EVERY, {"items": [1, 2, 3], "steps": between(3, 3 + WINDOW)}),
     ("own_error", EVERY, {"seen": Matching("the disk is full"), "home": True}),
+    ("cut_short", ["node"], {"AbortError, cancelled": 100}),
+    ("cut_short", ["go"], {"context canceled, cancelled": 100}),
     ("dropped_source", ["rust"], [Matching("dropped before its end; keep"), ["failed"]]),
     ("objects", EVERY, ["tiny greets you", "tiny", [11, 21, 31]]),
     ("many", EVERY, [2 * sum(range(300))] * 50),

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-_Atomic int64_t service_steps, service_cleanups;
+_Atomic int64_t service_steps, service_cleanups, service_whole_inputs, service_failed_inputs;
 
 static flow_port *port;
 static pthread_t thread;
@@ -68,6 +68,20 @@ static flow_error *relay(flow_writer *writer, flow_object *box, bool gives_pids)
     return error;
 }
 
+static void drain(flow_object *box) {
+    flow_reader *input;
+    flow_status status =
+        flow_reader_open(flow_object_data(box, "flow:publisher"), NULL, FLOW_READ_AHEAD, &input);
+    if (status != FLOW_OK)
+        abort();
+    for (flow_item item;
+         (status = flow_reader_take(input, &item, 1, NULL, FLOW_FOREVER)) == FLOW_OK;)
+        service_steps++;
+    flow_reader_close(input);
+    service_whole_inputs += status == FLOW_END;
+    service_failed_inputs += status == FLOW_FAILED;
+}
+
 static bool is_fragile_enough_to_fail(void) {
     char fate = 0;
     int file = open(getenv("FRAGILE"), O_RDONLY); // NOLINT(clang-analyzer-core.NonNullParamChecker)
@@ -102,6 +116,8 @@ static flow_item describe_process(const flow_item *call) {
 static flow_error *answer(flow_writer *writer, const flow_item *call) {
     if (is_named(call, "count") || is_named(call, "blocks"))
         repeat(writer, is_named(call, "blocks"));
+    if (is_named(call, "drain"))
+        drain(call->objects[0]);
     if (is_named(call, "relay") || is_named(call, "pids"))
         return relay(writer, call->objects[0], is_named(call, "pids"));
     if (is_named(call, "fail") || (is_named(call, "fragile") && is_fragile_enough_to_fail()))
@@ -154,7 +170,7 @@ static void *take_events(void *unused) {
 }
 
 flow_object *service_start(void) {
-    service_steps = service_cleanups = 0;
+    service_steps = service_cleanups = service_whole_inputs = service_failed_inputs = 0;
     port = flow_port_new();
     if (pipe(events) || pthread_create(&thread, NULL, take_events, NULL))
         abort();

@@ -7,6 +7,7 @@
  *   crash   SIGKILL                          stick   a step that never returns
  *   leak    keeps 64 MiB more, for good      index   its index in the pool
  *   $NAME   the text of that variable        pids    its pid for each number; slowly if negative
+ *   drain   reads its first object to the end, and does not heed a cancel
  *   fragile as "object", but it fails or hangs if the file $FRAGILE holds "f" or "h"
  *
  * It answers any call of flow_invoke with 7. */
@@ -17,6 +18,9 @@
 
 /* Steps taken and runs closed, by "count" and "blocks". */
 extern _Atomic int64_t service_steps, service_cleanups;
+
+/* How often "drain" has seen its input complete, and fail. */
+extern _Atomic int64_t service_whole_inputs, service_failed_inputs;
 
 flow_object *service_start(void);
 

@@ -20,7 +20,7 @@ def set_error_hook(hook: Callable[[BaseException], object] | None) -> None:
 
 
 def report(error: BaseException) -> None:
-    if isinstance(error, Exiting):
+    if isinstance(error, Exiting) or (Exiting.has_begun and isinstance(error, SystemExit)):
         return
     try:
         if (hook := _hook) is not None:

@@ -171,6 +171,20 @@ var scenarios = map[string]func(pool *flow.Pool) any{
 		return object{"seen": seen, "home": err == full}
 	},
 
+	"cut_short": func(pool *flow.Pool) any {
+		endings := map[string]int{}
+		for range 100 {
+			call, cancel := context.WithCancel(ctx)
+			rows := flow.From(func(yield func(int) bool) {
+				yield(1)
+				cancel()
+			})
+			_, err := flow.Call[any](call, pool, "subjects:store", rows)
+			endings[fmt.Sprint(err, ", ", must(flow.Call[string](ctx, pool, "subjects:next_ending")))]++
+		}
+		return endings
+	},
+
 	"panic": func(pool *flow.Pool) any {
 		panicking := flow.From(func(func(int) bool) { panic("out of range") })
 		return must(flow.Call[string](ctx, pool, "subjects:caught", panicking))

@@ -114,6 +114,22 @@ const scenarios = {
     return { seen: await pool.call("subjects:caught", [failing]), home };
   },
 
+  async cut_short(pool) {
+    const endings = {};
+    for (let round = 0; round < 100; round++) {
+      const controller = new AbortController();
+      function* rows() {
+        yield 1;
+        controller.abort();
+      }
+      const { signal } = controller;
+      const error = await pool.call("subjects:store", [rows], { signal }).catch(({ name }) => name);
+      const ending = `${error}, ${await pool.call("subjects:next_ending")}`;
+      endings[ending] = (endings[ending] ?? 0) + 1;
+    }
+    return endings;
+  },
+
   async own_error_after_leaving(pool) {
     const jvm = await startJvm({ path: [process.env.LIBFLOW_JAR, process.env.CLASSES] });
     const failing = () => {
