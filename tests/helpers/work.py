@@ -76,6 +76,11 @@ def store_on_a_thread(report, items):
         executor.submit(store, report, items).result()
 
 
+def substreams(items):
+    while True:
+        yield items.map(abs)
+
+
 class Upload:
     def __init__(self, items):
         self.reader = items.reader()

@@ -50,11 +50,13 @@ TEST(a_publisher_crosses_back_with_its_window_and_its_error) {
 }
 
 /* Returns once the far end has read the first item of its argument. */
-static flow_reader *start_upload(flow_writer **upload) {
+static flow_reader *start_upload(flow_writer **upload, bool has_stage) {
     flow_publisher *items;
     assert_int_equal(flow_pipe_new("upload", upload, &items), FLOW_OK);
     flow_object *box = flow_publisher_box(items);
-    flow_reader *call = read_from(call_of(root, "drain", &box, 1), NULL, FLOW_READ_AHEAD);
+    flow_publisher *drain = call_of(root, "drain", &box, 1);
+    flow_reader *call =
+        read_from(has_stage ? flow_timeout(drain, PATIENCE) : drain, NULL, FLOW_READ_AHEAD);
     flow_object_release(box);
     int64_t before = service_steps;
     write_integers(*upload, 0, 1);
@@ -64,7 +66,7 @@ static flow_reader *start_upload(flow_writer **upload) {
 
 TEST(a_cancel_of_a_call_reaches_both_ends_of_its_stalled_argument) {
     flow_writer *upload;
-    flow_reader_close(start_upload(&upload));
+    flow_reader_close(start_upload(&upload, false));
     AWAIT(service_failed_inputs == 1);
     assert_int_equal(flow_writer_wait(upload, 0), FLOW_CANCELLED);
     flow_writer_close(upload);
@@ -94,14 +96,14 @@ static void cut_short_while_the_link_reads(struct upload *upload) {
 
 TEST(an_argument_is_whole_only_if_it_ends_before_its_call_is_cancelled) {
     flow_writer *upload;
-    flow_reader *call = start_upload(&upload);
+    flow_reader *call = start_upload(&upload, true);
     complete_and_close(upload);
     AWAIT(service_whole_inputs == 1);
     flow_reader_close(call);
 
     for (int64_t round = 1; round <= rounds(50, 5000); round++) {
         struct upload cut = {0};
-        cut.call = start_upload(&cut.writer);
+        cut.call = start_upload(&cut.writer, round % 2);
         cut_short_while_the_link_reads(&cut);
         AWAIT(cut.is_cut && service_whole_inputs + service_failed_inputs > round);
         flow_writer_close(cut.writer);

@@ -2,6 +2,7 @@
  * that pipe's demand and cancellation to the peer. */
 #include "link/internal.h"
 #include "pipe/inputs.h"
+#include "run/object.h"
 #include "source/lent.h"
 
 struct incoming {
@@ -15,6 +16,7 @@ struct incoming {
     struct node in_cancelled;
     int64_t cancel_time;
     struct node arguments; /* the outgoing streams that the peer reads for this call */
+    bool has_given_handle; /* through which an argument may be read after a cancel */
 };
 
 static struct incoming *cancelled_at(const struct node *node) {
@@ -144,10 +146,17 @@ void incoming_update(struct link *link, uint64_t id) {
 
 void incoming_add_argument(struct link *link, uint64_t id, struct node *argument) {
     struct incoming *stream = table_find(&link->incoming, id);
-    if (stream && ring_alone(&stream->in_cancelled))
+    if (!stream || stream->has_given_handle)
+        return;
+    if (ring_alone(&stream->in_cancelled))
         ring_before(&stream->arguments, argument);
-    else if (stream)
+    else
         outgoing_cancel_argument(link, argument);
+}
+
+bool incoming_cancels_arguments(struct link *link, uint64_t id) {
+    struct incoming *stream = table_find(&link->incoming, id);
+    return stream && !stream->has_given_handle && inputs_must_stop(pipe_of_writer(stream->writer));
 }
 
 void incoming_resume(struct link *link, uint64_t id) {
@@ -158,14 +167,25 @@ void incoming_resume(struct link *link, uint64_t id) {
     }
 }
 
+static void note_handles(struct link *link, struct incoming *stream, const flow_item *item) {
+    for (uint32_t i = 0; i < item->object_count; i++)
+        if (item->objects[i]->lender == link->port ||
+            flow_object_data(item->objects[i], TYPE_PUBLISHER)) {
+            stream->has_given_handle = true;
+            ring_remove(&stream->arguments);
+        }
+}
+
 /* Items that were on their way when the stream was cancelled are dropped by the write. */
 static void take_items(struct link *link, struct incoming *stream, struct cursor *body) {
     struct received received = {0};
     while (cursor_has_more(body) && get_item(link, body, &received))
-        if (UNLIKELY(received.shortage))
+        if (UNLIKELY(received.shortage)) {
             flow_writer_abort(stream->writer, flow_error_retain(received.shortage));
-        else
+        } else {
+            note_handles(link, stream, &received.item);
             cursor_require(body, flow_writer_write(stream->writer, &received.item) != FLOW_FULL);
+        }
     received_free(&received);
 }
 

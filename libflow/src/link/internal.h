@@ -300,8 +300,11 @@ void incoming_fail(struct link *link, uint64_t id, flow_error *error);
 void incoming_close(struct link *link, flow_error *reason);
 
 /* Lists an outgoing stream as a run of one of this call's arguments, so that the call's cancel
- * reaches it. It does nothing once the call has cleaned up. */
+ * reaches it. It does nothing once the call has cleaned up, or has given out a handle. */
 void incoming_add_argument(struct link *link, uint64_t id, struct node *argument);
+
+/* Whether this call's cancel has reached its arguments, or is on its way to them. */
+bool incoming_cancels_arguments(struct link *link, uint64_t id);
 
 /* ---- outgoing.c: streams whose source is here ---- */
 

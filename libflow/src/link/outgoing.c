@@ -90,8 +90,9 @@ static flow_status draft_items(struct link *link, struct outgoing *stream) {
 }
 
 static void send_end(struct link *link, struct outgoing *stream) {
-    /* If its call's cancel has cut it short, that must be noticed first, or it would seem whole. */
-    incoming_update(link, stream->call_id);
+    /* Its source may have ended early because of that cancel, and it must not seem whole. */
+    if (incoming_cancels_arguments(link, stream->call_id))
+        flow_reader_cancel(stream->reader);
     const flow_error *stop = atomic_load(&pipe_of_reader(stream->reader)->stop);
     if (link_is_worker(link) && stop && stop->info.code == FLOW_EEXITING) {
         frames_send(link, EXIT, 0); /* the host will say how this process ended */

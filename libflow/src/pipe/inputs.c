@@ -64,6 +64,14 @@ void inputs_note_stopped(struct pipe *pipe) {
     registry_unlock();
 }
 
+bool inputs_must_stop(struct pipe *pipe) {
+    registry_lock();
+    while (pipe && !atomic_load(&pipe->source_must_stop))
+        pipe = atomic_load(&pipe->outcome) ? NULL : pipe->stage;
+    registry_unlock();
+    return pipe;
+}
+
 static void count_if_drained(struct pipe *input) {
     if (!input->stage || input->counted_as_drained || !atomic_load(&input->outcome) ||
         atomic_load(&input->published) != atomic_load(&input->reader.taken))

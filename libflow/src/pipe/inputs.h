@@ -31,6 +31,9 @@ void inputs_note_progress(struct pipe *input);
 /* Wakes the throttled inputs, as the stage has room again. */
 void inputs_wake(struct pipe *stage);
 
+/* Whether its source must stop, counting a cancel that a later stage has yet to pass on. */
+bool inputs_must_stop(struct pipe *pipe);
+
 /* Cancels the followed inputs of a pipe that has stopped. */
 void inputs_note_stopped(struct pipe *pipe);
 

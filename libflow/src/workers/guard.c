@@ -38,7 +38,8 @@ static void close_handle(flow_guarded kind, void *handle) {
 static void end_thread(void *ring) {
     FOR_EACH_NODE (node, (struct node *)ring) {
         flow_guard *guard = CONTAINER_OF(node, flow_guard, node);
-        close_handle(guard->kind, guard->handle);
+        if (guard->handle)
+            close_handle(guard->kind, guard->handle);
         free(guard);
     }
     free(ring);

@@ -60,6 +60,17 @@ def test_an_upload_outlives_a_call_that_has_returned(one):
     assert reader.call("rest") == [1]
 
 
+def test_an_upload_outlives_a_stream_that_has_handed_it_on(one):
+    upload = libflow.channel()
+    with one.publisher(work.substreams, upload).reader() as streams:
+        reader = streams.read().reader()
+        upload.send(-1)
+        assert reader.read(DEADLINE) == 1
+    upload.send(-2)
+    upload.close()
+    assert list(reader) == [2]
+
+
 def test_exit_is_silent_though_another_thread_reads_the_upload(tmp_path):
     def scenario(report):
         arguments = work.store_on_a_thread, report, libflow.channel()
