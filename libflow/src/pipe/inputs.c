@@ -66,8 +66,9 @@ void inputs_note_stopped(struct pipe *pipe) {
 
 bool inputs_must_stop(struct pipe *pipe) {
     registry_lock();
-    while (pipe && !atomic_load(&pipe->source_must_stop))
-        pipe = atomic_load(&pipe->outcome) ? NULL : pipe->stage;
+    /* The count ends the walk if a program has fed a stream back into itself. */
+    for (int depth = 0; pipe && !atomic_load(&pipe->source_must_stop); depth++)
+        pipe = atomic_load(&pipe->outcome) || depth == FLOW_MAX_STAGES ? NULL : pipe->stage;
     registry_unlock();
     return pipe;
 }

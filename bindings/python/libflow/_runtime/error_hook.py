@@ -20,7 +20,7 @@ def set_error_hook(hook: Callable[[BaseException], object] | None) -> None:
 
 
 def report(error: BaseException) -> None:
-    if isinstance(error, Exiting) or (Exiting.has_begun and isinstance(error, SystemExit)):
+    if isinstance(error.__cause__ if type(error) is SystemExit else error, Exiting):
         return
     try:
         if (hook := _hook) is not None:

@@ -51,8 +51,11 @@ class LoopGoneError(Cancelled):
 def exiting() -> BaseException:
     """The exception that ends the calling code at exit. SystemExit ends a thread silently."""
     thread = threading.current_thread()
-    is_users = thread is not threading.main_thread() and not thread.name.startswith("libflow-")
-    return SystemExit() if is_users else Exiting()
+    if thread is threading.main_thread() or thread.name.startswith("libflow-"):
+        return Exiting()
+    silent = SystemExit()
+    silent.__cause__ = Exiting()  # which keeps it from the log, if a future carries it to a call
+    return silent
 
 
 def refuse_if_forked(owner: int) -> None:
