@@ -22,6 +22,11 @@ def test_random_chains_keep_every_rule():
         list(libflow.publisher([]))  # a refusal of the pool's first thread raises in the caller
         sys.unraisablehook = ignoring_dropped(KeyboardInterrupt)
         seeds, process = itertools.count(int(os.environ.get("LIBFLOW_SEED", "0"))), psutil.Process()
+
+        def count_files():
+            """The JVM's own threads open its cgroup's files for a moment."""
+            return min(time.sleep(0.005) or process.num_fds() for _ in range(10))
+
         for _ in range(10):
             deadline = time.monotonic() + SOAK_MINUTES * 6
             for done, seed in enumerate(seeds):
@@ -34,7 +39,7 @@ def test_random_chains_keep_every_rule():
                     break
             gc.collect()
             jvm.call("java.lang.System#gc")
-            print(seed, process.memory_info().rss >> 20, process.num_threads(), process.num_fds())
+            print(seed, process.memory_info().rss >> 20, process.num_threads(), count_files())
 
         def count_sources():
             time.sleep(0.1)

@@ -13,6 +13,9 @@ def test_ten_thousand_streams_need_few_threads_and_descriptors_and_little_memory
         process, count = psutil.Process(), 10_000
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 
+        def count_streams():
+            return sum("run_script" not in each.source for each in libflow.streams())
+
         async def main():
             gate, started = asyncio.Event(), []
 
@@ -26,12 +29,19 @@ def test_ten_thousand_streams_need_few_threads_and_descriptors_and_little_memory
                     started.append(item)
 
             stream = jvm.publisher("fixtures.Relay#new", libflow.publisher(items))
+            # One run first, since the pool also grows for as long as the JVM is loading classes.
+            gate.set()
+            await consume()
+            gate.clear()
+            started.clear()
+            while count_streams():
+                await asyncio.sleep(0.01)
             before, threads = process.memory_info().rss, 0
             tasks = [asyncio.create_task(consume()) for _ in range(count)]
             while len(started) < count:
                 threads = max(threads, process.num_threads())
                 await asyncio.sleep(0.01)
-            streams = sum("run_script" not in each.source for each in libflow.streams())
+            streams = count_streams()
             print(streams, threads, (process.memory_info().rss - before) // streams)
             gate.set()
             await asyncio.gather(*tasks)
